@@ -1,0 +1,1 @@
+"""The public resampling functions and their results."""

@@ -1,0 +1,1 @@
+"""The validation suite for other implementations."""

@@ -1,0 +1,1 @@
+"""Tables, the expression language, and statistics made of aggregates or callables."""

@@ -1,0 +1,1 @@
+"""Exact engines: the bootstrap distribution with no simulation error."""

@@ -1,0 +1,1 @@
+"""Conventions, and the intervals that are read off a distribution."""

@@ -1,0 +1,1 @@
+"""Fast twins of the literal loops. Tests hold them bit-identical."""

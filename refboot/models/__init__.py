@@ -1,0 +1,1 @@
+"""Least squares, cross-validation and Monte Carlo simulation."""

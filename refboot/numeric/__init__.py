@@ -1,0 +1,1 @@
+"""Errors, exact numbers, special functions, linear solving and the distribution type."""

@@ -1,0 +1,1 @@
+"""Text, HTML, SVG and JSON output. Nothing here computes a statistic."""

@@ -1,0 +1,1 @@
+"""Schemes and the literal loops, which are the specification."""

@@ -1,0 +1,1 @@
+"""Stated distributions."""

@@ -1,0 +1,1 @@
+"""Sources of random draws, one file per generator."""
