@@ -1,0 +1,80 @@
+"""Picks the command, and turns errors into messages and exit statuses."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ..numeric.errors import RefbootError
+from ..report.document import printable
+from ..version import VERSION
+
+# Each name is a module of this folder, with EXAMPLE, configure(parser) and run(arguments).
+COMMANDS = {
+    "bootstrap": "standard error, bias and intervals by resampling",
+    "exact": "the same with no simulation error",
+    "jackknife": "standard error and bias by leaving rows out",
+    "permute": "a permutation test",
+    "fit": "least squares, with its bootstrap and cross-validation",
+    "simulate": "Monte Carlo through an expression or a fitted model",
+    "audit": "judge reported bootstrap figures",
+    "check": "test another implementation and name its fault",
+    "vectors": "write the test vectors as JSON",
+}
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+_EXAMPLE = "refboot bootstrap golden/record.csv --stat mean --resamples 2000 --rng lehmer:2468"
+_STATUSES = "exit status: 0 done or passed, 1 failed, 2 bad call or input, 3 nothing decided"
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    try:
+        arguments = _parser(words[0] if words else "").parse_args(words)
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+        return status
+    except RefbootError as error:
+        print(f"refboot: {printable(str(error))}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("refboot: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader (`| head`) has gone; keep Python from flushing into the pipe at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    """Only the chosen command is imported, so that start-up stays quick."""
+    layout = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(
+        prog="refboot",
+        description="The bootstrap that other bootstraps are checked against.",
+        epilog=f"{_examples(_EXAMPLE)}\n\n{_STATUSES}",
+        formatter_class=layout,
+    )
+    parser.add_argument("--version", action="version", version=f"refboot {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in [chosen] if chosen in COMMANDS else COMMANDS:
+        summary = COMMANDS[name]
+        command = commands.add_parser(
+            name, help=summary, description=summary, formatter_class=layout
+        )
+        if name == chosen:
+            module = import_module(f".{name}", __package__)
+            command.epilog = _examples(module.EXAMPLE)
+            command.set_defaults(run=module.run)
+            module.configure(command)
+    return parser
+
+
+def _examples(text: str) -> str:
+    return "example:\n" + "\n".join(f"  {line}" for line in text.strip().splitlines())

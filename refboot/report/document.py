@@ -1,0 +1,171 @@
+"""A report is a title and a few blocks. It is shown as text on a terminal, as HTML in Jupyter."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Union
+
+from .records import to_json
+
+WIDTH = 96
+_DIGITS = 4
+_MOST_DIGITS = 17
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows of text under an optional header. `align` holds "<" or ">" for each column; by
+    default the first column is set left and the others right."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    align: str = ""
+
+    def alignment(self, column: int) -> str:
+        return self.align[column] if self.align else ">" if column else "<"
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Preformatted:
+    text: str
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+
+
+Block = Union[Grid, Paragraph, Preformatted, Note]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    blocks: Sequence[Block]
+
+    def with_notes(self, notes: Sequence[str]) -> Report:
+        return Report(self.title, [*self.blocks, *map(Note, notes)])
+
+    def text(self) -> str:
+        parts = [printable(self.title)]
+        for before, block in zip([None, *self.blocks], self.blocks):
+            together = isinstance(block, Note) and isinstance(before, Note)
+            parts.append(("" if together else "\n") + _block_text(block))
+        return "\n".join(parts)
+
+    def html(self) -> str:
+        blocks = "".join(map(_block_html, self.blocks))
+        return f"<div>{_element('p', self.title, 'font-weight:bold')}{blocks}</div>"
+
+
+class Reported:
+    """Gives a result its printed forms, from its `report()` and its `to_dict()`."""
+
+    def report(self) -> Report:
+        raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def to_json(self) -> str:
+        return to_json(self.to_dict())
+
+    def __repr__(self) -> str:
+        return self.report().text()
+
+    def _repr_html_(self) -> str:
+        return self.report().html()
+
+
+def figure(value: float, spread: float | None = None) -> str:
+    """Print a value down to the fourth digit of `spread` (by default, of the value itself).
+
+    Figures that share a spread, such as a standard error, then share their last place, and a
+    narrow interval round a large value does not print as a point.
+    """
+    if math.isinf(value):
+        return "inf" if value > 0 else "-inf"
+    if not spread or math.isinf(spread):
+        if not value or spread == 0:
+            return f"{value + 0.0:.15g}"
+        spread = value
+    last_place = _exponent(spread) - _DIGITS + 1
+    first_place = _exponent(max(abs(value), abs(spread)))
+    last_place = max(last_place, first_place - _MOST_DIGITS + 1)
+    if -6 < first_place < 16:
+        text = f"{value:.{max(0, -last_place)}f}"
+        return text if float(text) else text.lstrip("-")
+    return f"{value:.{max(0, _exponent(value or spread) - last_place)}e}"
+
+
+def percent(share: Any) -> str:
+    return f"{float(share * 100):.15g}%"
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a user's text cannot steer the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def _exponent(value: float) -> int:
+    return int(f"{value:.{_DIGITS - 1}e}".partition("e")[2])
+
+
+def _block_text(block: Block) -> str:
+    if isinstance(block, Grid):
+        return _grid_text(block)
+    if isinstance(block, Preformatted):
+        return "\n".join(map(printable, block.text.split("\n")))
+    import textwrap
+
+    text, indent = (f"Note: {block.text}", "  ") if isinstance(block, Note) else (block.text, "")
+    return textwrap.fill(
+        printable(text),
+        WIDTH,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _grid_text(grid: Grid) -> str:
+    rows = [[printable(cell) for cell in row] for row in (grid.header, *grid.rows) if row]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    lines = (
+        "  ".join(
+            f"{cell:{grid.alignment(column)}{widths[column]}}" for column, cell in enumerate(row)
+        )
+        for row in rows
+    )
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _block_html(block: Block) -> str:
+    if isinstance(block, Grid):
+        rows = [_row_html(block, "th", block.header)] if block.header else []
+        rows += [_row_html(block, "td", row) for row in block.rows]
+        return f"<table>{''.join(rows)}</table>"
+    if isinstance(block, Note):
+        return _element("p", f"Note: {block.text}", "font-style:italic")
+    return _element("pre" if isinstance(block, Preformatted) else "p", block.text)
+
+
+def _row_html(grid: Grid, tag: str, cells: Sequence[str]) -> str:
+    sides = {"<": "text-align:left", ">": "text-align:right"}
+    elements = (_element(tag, cell, sides[grid.alignment(at)]) for at, cell in enumerate(cells))
+    return f"<tr>{''.join(elements)}</tr>"
+
+
+def _element(tag: str, text: str, style: str = "") -> str:
+    import html
+
+    # The classes keep Jupyter from typesetting the text between two dollar signs.
+    attributes = f'class="tex2jax_ignore mathjax_ignore" style="{style}"'
+    return f"<{tag} {attributes}>{html.escape(text)}</{tag}>"

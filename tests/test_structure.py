@@ -1,0 +1,64 @@
+"""The package keeps to the standard library and to its layers."""
+
+import ast
+import sysconfig
+from importlib.util import find_spec
+from pathlib import Path
+
+import refboot
+
+PACKAGE = Path(refboot.__file__).parent
+LAYERS = [
+    *["version", "numeric", "streams", "shapes", "expressions", "inference", "resampling"],
+    *["ideal", "kernels", "report", "api", "models", "conformance", "auditing", "cli"],
+]
+
+
+def imports():
+    """(file, levels up, module) for each import in the package, those inside functions too."""
+    for path in sorted(PACKAGE.rglob("*.py")):
+        file = path.relative_to(PACKAGE)
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((file, 0, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from ((file, node.level, node.module or alias.name) for alias in node.names)
+
+
+IMPORTS = list(imports())
+
+
+def is_standard(name):
+    spec = find_spec(name)
+    if spec is None:
+        return False
+    origin = spec.origin or "built-in"
+    in_library = origin.startswith(sysconfig.get_path("stdlib")) or "lib_pypy" in origin
+    return origin in ("built-in", "frozen") or (in_library and "-packages" not in origin)
+
+
+def test_only_the_standard_library_is_imported():
+    names = {module.partition(".")[0] for _, level, module in IMPORTS if level == 0}
+    assert {name for name in names if not is_standard(name)} == set()
+    assert "ctypes" not in names
+    assert not is_standard("pytest")
+    assert not is_standard("refboot")
+
+
+def test_a_folder_imports_only_from_those_before_it():
+    crossings = {
+        (file.parts[0], module.partition(".")[0])
+        for file, level, module in IMPORTS
+        if level == len(file.parts) > 1
+    }
+    assert crossings
+    assert {pair for pair in crossings if LAYERS.index(pair[0]) < LAYERS.index(pair[1])} == set()
+
+
+def test_every_public_name_loads_and_is_known_to_type_checkers():
+    tree = ast.parse((PACKAGE / "__init__.py").read_text(encoding="utf-8"))
+    declared = {node.asname for node in ast.walk(tree) if isinstance(node, ast.alias)}
+    for name in refboot.__all__:
+        assert callable(getattr(refboot, name))
+        assert name in declared
+        assert name not in LAYERS
