@@ -1,0 +1,118 @@
+"""Cutting a long job into chunks, and running them here or on an executor.
+
+A job is a function `work(start, stop)` whose item k depends on k alone. So the cuts, the number
+of workers and the order in which chunks finish cannot change a result.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from time import monotonic
+from typing import TYPE_CHECKING, Callable, TypeVar
+
+from ..numeric.errors import RefbootError, brief
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Part = TypeVar("Part")
+Progress = Callable[[int, int], object]
+
+_ELEMENTS_HERE = 2**22  # the most in one chunk, so that memory does not follow the total
+_ELEMENTS_AWAY = 2**26  # enough to make up for sending the data along
+_FEWEST_CHUNKS = 16
+_MOST_CHUNKS = 1024
+_SECONDS_BETWEEN_REPORTS = 0.1
+
+
+def run_chunks(
+    work: Callable[[int, int], Part],
+    total: int,
+    *,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    cost: int = 1,
+    align: int = 1,
+    sequential: bool = False,
+) -> list[Part]:
+    """The parts `work(start, stop)` that cover 0 .. total-1, in order.
+
+    `cost` is the rough number of elements in one item. A chunk is `align` times a power of two.
+    `sequential` says that a worker must redraw all that precedes its chunk.
+    """
+    if executor is not None and not callable(getattr(executor, "submit", None)):
+        raise RefbootError(
+            f"executor must be a concurrent.futures.Executor, not {brief(executor)}; "
+            "try ProcessPoolExecutor(), or a Dask client's get_executor()"
+        )
+    if progress is not None and not callable(progress):
+        raise RefbootError(f"progress must be a function of (done, total), not {brief(progress)}")
+    report = progress or _ignore
+    if executor is None:
+        largest = _fit(_ELEMENTS_HERE // max(1, cost), align)
+        return list(_here(work, total, align if progress else largest, largest, report))
+    size = min(total // _FEWEST_CHUNKS, max(_ELEMENTS_AWAY // max(1, cost), total // _MOST_CHUNKS))
+    return _away(work, total, _fit(total // 4 if sequential else size, align), executor, report)
+
+
+def _fit(room: int, align: int) -> int:
+    """The largest `align` times a power of two that fits in `room`; at least `align`."""
+    return align << max(1, room // align).bit_length() - 1
+
+
+def _ignore(done: int, total: int) -> None:
+    pass
+
+
+def _here(
+    work: Callable[[int, int], Part], total: int, size: int, largest: int, report: Progress
+) -> Iterator[Part]:
+    """Chunks grow while they are quick, so that a slow statistic reports as often as a fast one."""
+    start = 0
+    while start < total:
+        stop = min(total, start + size)
+        began = monotonic()
+        yield work(start, stop)
+        if size < largest and not stop % (2 * size):
+            size *= 2 if monotonic() - began < _SECONDS_BETWEEN_REPORTS else 1
+        report(stop, total)
+        start = stop
+
+
+def _away(
+    work: Callable[[int, int], Part], total: int, size: int, executor: Executor, report: Progress
+) -> list[Part]:
+    futures = []
+    parts = []
+    try:
+        for start in range(0, total, size):
+            futures.append(_ask(executor.submit, _attempt, work, start, min(total, start + size)))
+        for future in futures:
+            outcome = _ask(future.result)
+            if isinstance(outcome, Exception):
+                raise outcome
+            parts.append(outcome[0])
+            report(min(total, len(parts) * size), total)
+    finally:
+        for future in futures[len(parts) :]:  # left over after an error or Ctrl-C
+            future.cancel()
+    return parts
+
+
+def _attempt(work: Callable[[int, int], Part], start: int, stop: int) -> tuple[Part] | Exception:
+    """Return the job's own error, so that whatever a future raises is the executor's."""
+    try:
+        return (work(start, stop),)
+    except Exception as error:
+        return error
+
+
+def _ask(request: Callable[..., Part], *arguments: object) -> Part:
+    try:
+        return request(*arguments)
+    except Exception as error:
+        raise RefbootError(
+            f"the executor failed, so there is no result ({type(error).__name__}: {error}). "
+            "If a worker was lost, run again: the same seed gives the same answer. If the job "
+            "could not be sent, define the statistic at the top level of a module (no lambda)"
+        ) from error

@@ -1,0 +1,111 @@
+"""The default stream: exactly uniform draws from SHAKE-128, laid out for fast kernels.
+
+Every random byte belongs to a *sequence* with a name, such as "42:0:3:draws" (seed, entry of the
+plan, block of resamples, part). The sequence is the SHAKE-128 output for that name. Different
+names give independent bytes, and no byte is used twice. docs/specification.md has the layout.
+"""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice, repeat
+
+from ..numeric.errors import require_whole
+from .draws import Draw, Indices, Plan, Row, Uniforms
+from .shake_bytes import PAGE, Source
+from .shake_large import is_paged, large_shuffle, paged_indices, sparse_indices
+
+MAX_SEED = 2**128 - 1
+MAX_BLOCK = 1024
+
+
+@dataclass(frozen=True)
+class Shake:
+    seed: int
+    path: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seed", require_whole("a shake seed", self.seed, 0, MAX_SEED))
+
+    def __str__(self) -> str:
+        return f"shake:{self.seed}{self.path}"
+
+    def substream(self, label: str) -> Shake:
+        """An independent stream, for a nested run."""
+        return Shake(self.seed, f"{self.path}/{label}")
+
+    def source(self, entry: int, block: int) -> Source:
+        return Source(f"{self.seed}{self.path}:{entry}:{block}:")
+
+    def rows(self, plan: Plan, start: int, stop: int, total: int) -> Iterator[Row]:
+        entries = [
+            self._entry(entry, draw, size, start)
+            for entry, (draw, size) in enumerate(zip(plan, block_sizes(plan)))
+        ]
+        return islice(zip(*entries) if entries else repeat(()), stop - start)
+
+    def _entry(self, entry: int, draw: Draw, size: int, start: int) -> Iterator[Sequence[float]]:
+        first, skipped = divmod(start, size)
+        for block in count(first):
+            yield from _block(self.source(entry, block), draw, size, skipped)
+            skipped = 0
+
+
+def block_sizes(plan: Plan) -> list[int]:
+    """How many resamples share a block, for each entry of the plan. All are powers of two."""
+    width = sum(draw.count for draw in plan)
+    return [_block_size(draw, width) for draw in plan]
+
+
+def _block_size(draw: Draw, width: int) -> int:
+    if isinstance(draw, Uniforms) or draw.size <= PAGE:
+        room = max(1, 2**22 // max(1, width))  # a whole block of the plan is held in memory
+    elif isinstance(draw, Indices):
+        room = max(8, 2**18 // max(1, draw.count))  # starting inside a block means redrawing it
+    else:
+        room = 1
+    return min(MAX_BLOCK, 1 << room.bit_length() - 1)
+
+
+def _block(source: Source, draw: Draw, size: int, skipped: int) -> Iterator[Sequence[float]]:
+    """The draws for resamples `skipped` to `size - 1` of one block."""
+    places = range(skipped, size)
+    if isinstance(draw, Uniforms):
+        words = source.read("uniforms", 8 * draw.count * size)
+        return (_uniforms(words, draw.count, place) for place in places)
+    if isinstance(draw, Indices) and draw.size <= PAGE:
+        matrix = small_indices(source, draw, size)
+        return (list(matrix[place::size]) for place in places)
+    if isinstance(draw, Indices):
+        endless = (paged_indices if is_paged(draw) else sparse_indices)(source, draw.size)
+        indices = islice(endless, skipped * draw.count, None)
+        return (list(islice(indices, draw.count)) for _ in places)
+    if draw.size <= PAGE:
+        picks = b"".join(insertion_picks(source, draw.size, size))
+        return (_inserted(picks[place::size])[: draw.count] for place in places)
+    return iter([list(islice(large_shuffle(source, draw.size), draw.count))])
+
+
+def _uniforms(words: bytes, count: int, place: int) -> list[float]:
+    """The midpoints of 2^52 equal cells, chosen by the top bits of little-endian 64-bit words."""
+    row = struct.unpack_from(f"<{count}Q", words, 8 * count * place)
+    return [(word >> 11 | 1) * 2.0**-53 for word in row]
+
+
+def small_indices(source: Source, draw: Indices, size: int) -> bytes:
+    """A block's draws: the first of every resample, then the second of every resample, ..."""
+    return source.below("draws", draw.size, draw.count * size)
+
+
+def insertion_picks(source: Source, items: int, size: int) -> list[bytes]:
+    """For each item, the place at which each resample of the block inserts it."""
+    return [source.below(f"item{item}", item + 1, size) for item in range(items)]
+
+
+def _inserted(picks: bytes) -> list[int]:
+    order: list[int] = []
+    for item, pick in enumerate(picks):
+        order.insert(pick, item)
+    return order

@@ -1,0 +1,41 @@
+"""The named byte sequences of the shake stream, and uniform draws from up to 256 values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import shake_128
+from math import isqrt
+
+PAGE = 256  # as many rows as one byte can tell apart
+
+BYTES = bytes(range(PAGE))
+
+
+@dataclass(frozen=True)
+class Source:
+    """The sequences of one block of one entry of a plan."""
+
+    prefix: str
+
+    def read(self, part: str, length: int) -> bytes:
+        """The first `length` bytes of a sequence. A longer read starts with a shorter one."""
+        return shake_128((self.prefix + part).encode()).digest(length)
+
+    def pieces(self, part: str) -> Iterator[bytes]:
+        """A whole sequence, in growing pieces."""
+        done, length = 0, 512
+        while True:
+            yield self.read(part, length)[done:]
+            done, length = length, 2 * length
+
+    def below(self, part: str, size: int, count: int) -> bytes:
+        """`count` draws from 0 .. size-1: bytes modulo `size`, less those that would bias it."""
+        limit = PAGE - PAGE % size
+        remainders = (BYTES[:size] * (PAGE // size + 1))[:PAGE]
+        length = count * PAGE // limit + 4 * isqrt(count)
+        while True:
+            draws = self.read(part, length).translate(remainders, BYTES[limit:])
+            if len(draws) >= count:
+                return draws[:count]
+            length *= 2
