@@ -1,0 +1,137 @@
+"""The data options that every command shares, and the data that they select."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..expressions.names import list_names
+from ..expressions.parser import Name, Node, column_names, parse, walk
+from ..expressions.ranks import RANK_NAMES
+from ..expressions.rows import text_comparison
+from ..expressions.sums import SUM_AGGREGATES
+from ..numeric.errors import RefbootError, brief
+from .output import protect_input
+from .reading.hints import add_reading_options, hints_from
+from .reading.selection import Series, complete_rows, number_columns, read_long, read_wide
+from .reading.sheet import Sheet, read_sheet, remark
+
+
+class Loaded(NamedTuple):
+    """`data` and `paired` are ready for the Python API; `notes` belong with the result."""
+
+    data: dict[str, Sequence[Any]]
+    paired: bool | None
+    notes: Sequence[str]
+
+
+def add_data_options(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    nargs: dict[str, Any] = {} if required else {"nargs": "?"}
+    parser.add_argument("file", metavar="FILE", help="the data; - is standard input", **nargs)
+    group = parser.add_argument_group("data")
+    group.add_argument("--value", metavar="COLUMN", help="the column that holds the values")
+    group.add_argument("--group", metavar="COLUMN", help="make a sample of each label in COLUMN")
+    group.add_argument(
+        "--drop-missing", action="store_true", help="leave out rows with a missing or bad value"
+    )
+    pairing = group.add_mutually_exclusive_group()
+    pairing.add_argument(
+        "--paired", action="store_const", const=True, help="the values in a row belong together"
+    )
+    pairing.add_argument(
+        "--independent",
+        dest="paired",
+        action="store_const",
+        const=False,
+        help="each column is a sample of its own",
+    )
+    add_reading_options(parser)
+
+
+def load(
+    arguments: argparse.Namespace, expressions: Sequence[str] = (), labels: Sequence[str] = ()
+) -> Loaded:
+    """Read what the expressions use; with no expression, every column of numbers."""
+    nodes = list(map(parse, expressions))
+    comparisons = (text_comparison(part) for node in nodes for part in walk(node))
+    texts = [comparison[0] for comparison in comparisons if comparison]
+    names = [name for node in nodes if not _unnamed(node) for name in column_names(node)]
+    numbers = [name for name in names if name not in texts]
+    return load_columns(arguments, numbers, texts, labels, max(map(_unnamed, nodes), default=None))
+
+
+def _unnamed(node: Node) -> int:
+    """How many columns a bare statistic such as "mean" or "corr" stands for; 0 for any other."""
+    if not isinstance(node, Name):
+        return int(not column_names(node))
+    word = node.name.lower()
+    return SUM_AGGREGATES[word].arity if word in SUM_AGGREGATES else int(word in RANK_NAMES)
+
+
+def load_columns(
+    arguments: argparse.Namespace,
+    numbers: Sequence[str] = (),
+    texts: Sequence[str] = (),
+    labels: Sequence[str] = (),
+    unnamed: int | None = 0,
+) -> Loaded:
+    """Read the named columns: `numbers`, `texts` and the `labels` of strata or clusters.
+
+    `unnamed` is how many columns of numbers a statistic needs without naming them; None means
+    all that there are.
+    """
+    protect_input(arguments, arguments.file)
+    stated = [name for name in (arguments.value, arguments.group) if name]
+    wanted = [*stated, *labels] if arguments.group else [*stated, *numbers, *texts, *labels]
+    sheet = read_sheet(arguments.file, hints_from(arguments), wanted)
+    if arguments.group:
+        return _load_long(arguments, sheet, [*numbers, *texts], labels)
+    if unnamed != 0:
+        numbers = [*stated, *numbers] or _choose(sheet, [*texts, *labels], unnamed)
+    table = read_wide(sheet, numbers, texts, labels)
+    notes: list[str] = []
+    if arguments.paired is False:
+        samples = {name: series.without_empty_end() for name, series in table.items()}
+        return Loaded(_complete_each(samples, arguments.drop_missing, notes), False, notes)
+    ends_early = any(not series.column.cells[-1].strip() for series in table.values())
+    way_out = ", or --independent if the columns are samples of different lengths" * ends_early
+    data = complete_rows(table, arguments.drop_missing, notes, way_out)
+    return Loaded(data, arguments.paired, notes)
+
+
+def _load_long(
+    arguments: argparse.Namespace, sheet: Sheet, groups: Sequence[str], labels: Sequence[str]
+) -> Loaded:
+    value = arguments.value or _choose(sheet, [arguments.group, *labels], 1)[0]
+    table, membership = read_long(sheet, value, arguments.group, groups, labels)
+    notes: list[str] = []
+    complete_rows({arguments.group: membership}, arguments.drop_missing, notes)
+    if not arguments.paired and not labels:
+        paired = False if len(table) > 1 else None
+        return Loaded(_complete_each(table, arguments.drop_missing, notes), paired, notes)
+    if arguments.paired and (notes or len({len(series.values) for series in table.values()}) > 1):
+        sizes = ", ".join(f"{brief(name)} {len(series.values)}" for name, series in table.items())
+        raise RefbootError(
+            "--paired matches the rows of the groups in order, so every row needs a group and the "
+            f"groups one size ({sizes}); add the absent rows with NA and give --drop-missing"
+        )
+    return Loaded(complete_rows(table, arguments.drop_missing, notes), arguments.paired, notes)
+
+
+def _complete_each(
+    samples: Mapping[str, Series], drop: bool, notes: list[str]
+) -> dict[str, Sequence[Any]]:
+    return {name: complete_rows({name: samples[name]}, drop, notes)[name] for name in samples}
+
+
+def _choose(sheet: Sheet, taken: Sequence[str], count: int | None) -> list[str]:
+    names = number_columns(sheet, taken)
+    if count is not None and len(names) > count:
+        raise RefbootError(
+            f"the columns {list_names(names)} all hold numbers; name the one that you mean in "
+            "the statistic, or with --value"
+        )
+    if len(names) + len(taken) < len(list(filter(None, sheet.names))):
+        remark(f"using {list_names(names)}, since no other column holds numbers")
+    return names

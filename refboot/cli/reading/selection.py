@@ -1,0 +1,159 @@
+"""From a sheet to the columns that a command uses, with nothing missing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+from ...expressions.names import list_names, match_name
+from ...numeric.errors import RefbootError, brief
+from .cells import MISSING_LABELS, is_number, is_quantity
+from .labels import read_labels
+from .numbers import read_numbers
+from .sheet import Column, Sheet, comma_doubt
+from .summaries import refuse_summary_rows
+
+
+class Series(NamedTuple):
+    """A column with what was read from it: numbers or labels, and None for neither."""
+
+    column: Column
+    values: Sequence[Any]
+
+    def take(self, positions: Sequence[int]) -> Series:
+        return Series(self.column.take(positions), [self.values[at] for at in positions])
+
+    def gaps(self) -> list[int]:
+        if None not in self.values:
+            return []
+        return [position for position, value in enumerate(self.values) if value is None]
+
+    def without_empty_end(self) -> Series:
+        length = len(self.values)
+        while length and not self.column.cells[length - 1].strip():
+            length -= 1
+        return self if length == len(self.values) else self.take(range(length))
+
+    def fault(self, position: int) -> str:
+        cell = self.column.cells[position].strip()
+        what = "marks a missing value" if cell in MISSING_LABELS else "is not a number"
+        return f"{self.column.locate(position)}: " + (
+            f"{brief(cell)} {what}" if cell else "the cell is empty"
+        )
+
+
+def number_columns(sheet: Sheet, taken: Sequence[str]) -> list[str]:
+    """The columns that a statistic may mean when it names none."""
+    if len(sheet.names) == 1:
+        return [sheet.names[0] or "x"]
+    sample = sheet.layout.sample
+    if sheet.layout.header is None:
+        raise _no_header(sheet)
+    busy = set(map(sheet.position, taken))
+    named = [at for at, name in enumerate(sheet.names) if name and at not in busy]
+    numeric = [
+        at for at in named if any(is_quantity("".join(row.cells[at : at + 1])) for row in sample)
+    ]
+    if not numeric and len(named) != 1:
+        raise RefbootError(f"no column holds numbers; the columns are {list_names(sheet.names)}")
+    return [sheet.names[at] for at in numeric or named]
+
+
+def _no_header(sheet: Sheet) -> RefbootError:
+    sample = sheet.layout.sample
+    texts = [sheet.text[row.line - 1].strip() for row in sample]
+    if not sheet.hints.separator and sheet.layout.separator == "," and all(map(is_number, texts)):
+        return RefbootError(comma_doubt(sample, sheet.text))
+    return RefbootError(
+        f"line {sample[0].line} starts a table of {len(sheet.names)} columns with no header; name "
+        "one as in --value x2, give --one-column if it is one list, or --header if that line "
+        "holds names"
+    )
+
+
+def read_wide(
+    sheet: Sheet, numbers: Sequence[str], texts: Sequence[str], labels: Sequence[str]
+) -> dict[str, Series]:
+    """Columns by the names that the user typed. `labels` become numbers if they all are."""
+    places: dict[int, str] = {}
+    for name in (*texts, *numbers, *labels):
+        places.setdefault(sheet.position(name), name)
+    table = {}
+    for name, column in zip(places.values(), sheet.columns(list(places))):
+        if name in texts:
+            table[name] = Series(column, read_labels(sheet, column))
+        elif name in numbers:
+            table[name] = Series(column, read_numbers(sheet, column))
+            refuse_summary_rows(sheet, *table[name])
+        else:
+            table[name] = _read_identifiers(sheet, column)
+    return table
+
+
+def _read_identifiers(sheet: Sheet, column: Column) -> Series:
+    """Strata are taken in ascending order, so 10 must follow 9 as it does in a Python list."""
+    labels = read_labels(sheet, column)
+    distinct = [label for label in dict.fromkeys(labels) if label is not None]
+    try:
+        numbers = read_numbers(sheet, Column(column.name, distinct, column.lines))
+    except RefbootError:
+        return Series(column, labels)
+    if None in numbers or len(set(numbers)) < len(distinct):
+        return Series(column, labels)
+    as_number = dict(zip(distinct, numbers))
+    return Series(column, [label and as_number[label] for label in labels])
+
+
+def read_long(
+    sheet: Sheet, value: str, group: str, wanted: Sequence[str], labels: Sequence[str]
+) -> tuple[dict[str, Series], Series]:
+    """One series for each wanted group (all, if none is named), and the column of groups."""
+    places = [sheet.position(name) for name in (value, group, *labels)]
+    if places[0] == places[1]:
+        raise RefbootError("--value and --group name the same column; give two different ones")
+    values, groups, *others = sheet.columns(places)
+    membership = Series(groups, read_labels(sheet, groups))
+    rows: dict[str, list[int]] = {}
+    for position, label in enumerate(membership.values):
+        if label is not None:
+            rows.setdefault(label, []).append(position)
+    chosen: dict[str, str] = {}
+    for name in wanted or rows:
+        chosen.setdefault(match_name(name, rows, "group"), name)
+    if labels and len(chosen) > 1:
+        raise RefbootError(
+            "strata and clusters cannot be combined with several groups; leave out --group and "
+            f'filter instead, as in mean({value}[{group} == "{next(iter(chosen))}"])'
+        )
+    # Other groups may hold anything at all, so their cells are blanked before reading.
+    used = [label in chosen for label in membership.values]
+    values = values._replace(cells=[cell if use else "" for cell, use in zip(values.cells, used)])
+    series = Series(values, read_numbers(sheet, values))
+    refuse_summary_rows(sheet, *series)
+    table = {name: series.take(rows[label]) for label, name in chosen.items()}
+    for name, column in zip(labels, others):
+        table[name] = _read_identifiers(sheet, column.take(list(compress(range(len(used)), used))))
+    return table, membership
+
+
+def complete_rows(
+    table: Mapping[str, Series], drop: bool, notes: list[str], way_out: str = ""
+) -> dict[str, Sequence[Any]]:
+    """The values of columns that belong together. A gap is refused, or its row is dropped."""
+    gaps = {position: series for series in table.values() for position in series.gaps()}
+    if not gaps:
+        return {name: series.values for name, series in table.items()}
+    first = min(gaps)
+    fault, length = gaps[first].fault(first), len(gaps[first].values)
+    if not drop:
+        more = f" (and {len(gaps) - 1:,} more)" if len(gaps) > 1 else ""
+        raise RefbootError(f"{fault}{more}; give --drop-missing to leave such rows out{way_out}")
+    if len(gaps) == length:
+        raise RefbootError(f"every row has a missing or non-numeric cell ({fault})")
+    notes.append(
+        f"Dropped {len(gaps):,} of {length:,} rows for a missing or non-numeric cell (first at "
+        f"{fault})."
+    )
+    keep = [position not in gaps for position in range(length)]
+    return {name: list(compress(series.values, keep)) for name, series in table.items()}
