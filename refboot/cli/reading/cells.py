@@ -11,9 +11,11 @@ _NO_VALUES = MISSING_LABELS | {"null", "None", "missing", "inf", "Inf", "infinit
 UNITS = "%$€£¥"
 
 # Typographic minus signs and spaces, the Swiss thousands mark, and full-width signs.
+# The last group, invisible marks that come with pasted text, is removed.
 _PLAIN_SIGNS = str.maketrans(
     "\u2212\u2013\u2010\u2011\uff0d\u00a0\u2009\u202f\u2019\uff0b\uff0e\uff0c\uff05",
     "-----   '+.,%",
+    "\u200b\u200e\u200f\u202a\u202c\ufeff",
 )
 
 

@@ -27,6 +27,15 @@ class Layout(NamedTuple):
     header: Row | None
     sample: Sequence[Row]  # the first rows of data
 
+    def is_list(self) -> bool:
+        """Whether this is one sample written across: on one line, or wrapped over a few."""
+        widths = [filled_width(row) for row in self.sample]
+        if self.header:
+            return filled_width(self.header) == len(widths) == 1 and widths[0] > 2
+        if len(set(widths)) > 1:
+            return min(widths[:-1]) >= max(3, len(widths))
+        return len(widths) == 1 and widths[0] > 1
+
 
 def find_layout(lines: Sequence[str], hints: Hints, wanted: Collection[str]) -> Layout:
     """`wanted` holds the names that the user typed; the row that has them all is the header."""
@@ -64,7 +73,8 @@ def _layout(rows: list[Row], separator: str, hints: Hints, wanted: Collection[st
         return Layout(separator, [], header, rows[start:])
     header, start = _find_header(rows, separator)
     if wanted and not (header and _holds(header, wanted)):
-        header = next((row for row in rows if _holds(row, wanted)), header)
+        others = (row for row in rows if not (header and _number_places(row)))
+        header = next((row for row in others if _holds(row, wanted)), header)
     if header:
         at = rows.index(header)
         return Layout(separator, rows[:at], header, rows[at + 1 :])
@@ -73,7 +83,7 @@ def _layout(rows: list[Row], separator: str, hints: Hints, wanted: Collection[st
 
 def _score(layout: Layout, wanted: Collection[str]) -> tuple[int, bool, int]:
     separator, _, header, sample = layout
-    if separator != ONE_COLUMN:
+    if separator != ONE_COLUMN and not (header and layout.is_list()):
         if all(len(row.cells) < 2 for row in sample) or (header and len(header.cells) < 2):
             return -1, False, 0
         if header:
@@ -94,7 +104,7 @@ def fits(cells: Sequence[str], width: int, separator: str) -> bool:
 
 
 def _is_aligned(row: Row, last: Row) -> bool:
-    return len(row.cells) == len(last.cells) or 0 in _number_places(row)
+    return len(row.cells) == len(last.cells) or all(map(is_number, row.cells[:_SAMPLE_COLUMNS]))
 
 
 def _number_places(row: Row) -> set[int]:

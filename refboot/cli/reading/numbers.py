@@ -15,7 +15,7 @@ from typing import Union
 
 from ...numeric.errors import RefbootError, brief
 from ...numeric.exact import parse_decimal
-from .cells import NUMBER, OTHER_MARK, UNITS, decimal_marks, tidy
+from .cells import MISSING_LABELS, NUMBER, OTHER_MARK, UNITS, decimal_marks, tidy
 from .hints import DECIMAL_MARKS, ONE_COLUMN
 from .sheet import Column, Sheet, remark
 
@@ -27,8 +27,10 @@ _SAFE_DIGITS = 15  # every decimal this short survives the trip through a float
 def read_numbers(sheet: Sheet, column: Column) -> Sequence[Value]:
     """The value of each cell; None where it is empty or no number."""
     texts = number_texts(sheet, column)
-    with suppress(ValueError):
-        return _read_plain(texts)
+    joined = "".join(texts)
+    if max(map(len, texts), default=0) <= _SAFE_DIGITS and "e" not in joined.lower():
+        convert = float if "." in joined else int  # the usual case, and the quick one
+        return [convert(text) if text else None for text in texts]
     values: dict[str, Value] = {"": None}
     for position, text in enumerate(texts):
         if text not in values:
@@ -41,7 +43,10 @@ def number_texts(sheet: Sheet, column: Column) -> Sequence[str]:
     joined = "\0".join(column.cells)
     cells = column.cells
     if not _is_plain(joined.replace(",", ".")):
-        cells = list(map(tidy, cells))
+        if sheet.layout.separator == ONE_COLUMN and not sheet.hints.decimal and " " in joined:
+            _refuse_spaced_digits(column)
+        tidied = map(str.strip if joined.isascii() else tidy, cells)
+        cells = ["" if cell in MISSING_LABELS else cell for cell in tidied]
         joined = "\0".join(cells)
     column = column._replace(cells=cells)
     mark = _decimal_mark(sheet, column, joined)
@@ -57,18 +62,10 @@ def _is_plain(text: str) -> bool:
     return text.isascii() and not text.encode().translate(None, b"0123456789+-.eE\0")
 
 
-def _read_plain(texts: Sequence[str]) -> Sequence[Value]:
-    """The quick way for a full column of short numbers; ValueError for any other."""
-    joined = "".join(texts)
-    if max(map(len, texts), default=0) > _SAFE_DIGITS or "e" in joined or "E" in joined:
-        raise ValueError
-    return list(map(float, texts)) if "." in joined else list(map(int, texts))
-
-
 def _read_one(text: str, column: Column, position: int) -> Value:
     rounded = float(text)
-    if repr(rounded) == text or (len(text) <= _SAFE_DIGITS and 1e-300 < abs(rounded) < 1e300):
-        return rounded if "." in text or "e" in text.lower() else int(text)
+    if (len(text) <= _SAFE_DIGITS and 1e-300 < abs(rounded) < 1e300) or repr(rounded) == text:
+        return rounded
     exact = parse_decimal(text, column.locate(position))
     if text.lstrip("+-").isdecimal():
         return exact.numerator
@@ -115,6 +112,15 @@ def _ambiguous(column: Column, position: int) -> RefbootError:
         f"{column.locate(position)}: {brief(column.cells[position])} is ambiguous; give --decimal "
         "point if 1,234 means 1234 in this file, or --decimal comma if 1.234 does"
     )
+
+
+def _refuse_spaced_digits(column: Column) -> None:
+    for position, cell in enumerate(column.cells):
+        if re.search(r"\d \d", cell) and decimal_marks(tidy(cell)):
+            raise RefbootError(
+                f"{column.locate(position)}: {brief(cell)} may be one number or several; give "
+                "--decimal point or --decimal comma if it is one, or else --one-column"
+            )
 
 
 def _two_marks(column: Column, first: int, second: int) -> RefbootError:

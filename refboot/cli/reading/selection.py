@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from ...expressions.names import list_names, match_name
 from ...numeric.errors import RefbootError, brief
-from .cells import MISSING_LABELS, is_number, is_quantity
+from .cells import MISSING_LABELS, is_quantity, is_word
 from .labels import read_labels
 from .numbers import read_numbers
-from .sheet import Column, Sheet, comma_doubt
+from .sheet import Column, Sheet, remark
+from .source import Row
 from .summaries import refuse_summary_rows
 
 
@@ -49,27 +50,23 @@ def number_columns(sheet: Sheet, taken: Sequence[str]) -> list[str]:
         return [sheet.names[0] or "x"]
     sample = sheet.layout.sample
     if sheet.layout.header is None:
-        raise _no_header(sheet)
+        raise RefbootError(
+            f"line {sample[0].line} starts a table of {len(sheet.names)} columns with no header; "
+            "name one as in --value x2, give --one-column if it is one list, or --header if that "
+            "line holds names"
+        )
     busy = set(map(sheet.position, taken))
     named = [at for at, name in enumerate(sheet.names) if name and at not in busy]
-    numeric = [
-        at for at in named if any(is_quantity("".join(row.cells[at : at + 1])) for row in sample)
-    ]
+    numeric = [at for at in named if _holds_numbers(sample, at)]
     if not numeric and len(named) != 1:
         raise RefbootError(f"no column holds numbers; the columns are {list_names(sheet.names)}")
     return [sheet.names[at] for at in numeric or named]
 
 
-def _no_header(sheet: Sheet) -> RefbootError:
-    sample = sheet.layout.sample
-    texts = [sheet.text[row.line - 1].strip() for row in sample]
-    if not sheet.hints.separator and sheet.layout.separator == "," and all(map(is_number, texts)):
-        return RefbootError(comma_doubt(sample, sheet.text))
-    return RefbootError(
-        f"line {sample[0].line} starts a table of {len(sheet.names)} columns with no header; name "
-        "one as in --value x2, give --one-column if it is one list, or --header if that line "
-        "holds names"
-    )
+def _holds_numbers(sample: Sequence[Row], place: int) -> bool:
+    """A column of "12 kg" counts, so that a column of row numbers is not taken in its stead."""
+    cells = (row.cells[place] for row in sample if place < len(row.cells))
+    return any(is_quantity(cell) and not is_word(cell) for cell in cells)
 
 
 def read_wide(
@@ -126,6 +123,10 @@ def read_long(
             "strata and clusters cannot be combined with several groups; leave out --group and "
             f'filter instead, as in mean({value}[{group} == "{next(iter(chosen))}"])'
         )
+    unused = [label for label in rows if label not in chosen]
+    if unused:  # one of them may be a misspelling
+        count = sum(len(rows[label]) for label in unused)
+        remark(f"{count:,} of the rows belong to groups that are not used: {list_names(unused)}")
     # Other groups may hold anything at all, so their cells are blanked before reading.
     used = [label in chosen for label in membership.values]
     values = values._replace(cells=[cell if use else "" for cell, use in zip(values.cells, used)])
@@ -148,6 +149,8 @@ def complete_rows(
     fault, length = gaps[first].fault(first), len(gaps[first].values)
     if not drop:
         more = f" (and {len(gaps) - 1:,} more)" if len(gaps) > 1 else ""
+        if list(gaps) == [0] and gaps[0].column.lines[0] > 1 and is_word(gaps[0].column.cells[0]):
+            way_out = f", or --lines {gaps[0].column.lines[0]}: if that line is the header"
         raise RefbootError(f"{fault}{more}; give --drop-missing to leave such rows out{way_out}")
     if len(gaps) == length:
         raise RefbootError(f"every row has a missing or non-numeric cell ({fault})")

@@ -43,7 +43,9 @@ class Sheet(NamedTuple):
         try:
             found = match_name(name, dict.fromkeys(filter(None, self.names)))
         except RefbootError as error:
-            header = self.layout.header
+            header, sample = self.layout.header, self.layout.sample
+            if header and any(name in row.cells for row in sample):
+                raise RefbootError(f"{error}; for groups, give --value and --group") from None
             origin = f"line {header.line} was read as the header" if header else "no header found"
             raise RefbootError(f"{error}; {origin} (see --lines, --header, --separator)") from None
         if self.names.count(found) > 1:
@@ -92,17 +94,19 @@ def read_sheet(path: str, hints: Hints, wanted: Collection[str] = ()) -> Sheet:
 def parse_sheet(text: str, hints: Hints, wanted: Collection[str] = ()) -> Sheet:
     text, hints = _unwrap(without_markdown(text), hints)
     lines = [line + "\n" for line in text.split("\n")[: hints.lines[1]]]
-    layout = find_layout(lines, hints, wanted)
+    layout = find_layout(lines, hints, () if hints.one_column else wanted)
     if not layout.sample:
         for _ in split_rows(lines, hints.lines[0], layout.separator):
             pass  # an open quotation mark is the likelier cause, and is reported here
         raise RefbootError("there are no rows of data" + _only_header(layout))
     for row in layout.titles[-1:]:
         remark(f"lines up to {row.line} were passed over as a title")
-    is_list = hints.one_column or _is_list(layout, lines)
-    if not hints.separator and layout.separator == ",":
+    # Whoever asks for column x2 of a file with no header has said that it is a table.
+    by_place = not layout.header and any(re.fullmatch(r"[xX]\d+", name) for name in wanted)
+    is_list = hints.one_column or (layout.is_list() and not by_place)
+    if not (hints.separator or by_place) and layout.separator == ",":
         _refuse_doubtful_commas(layout, lines, is_list)
-    return Sheet(["x"] if is_list else _names(layout), layout, hints, lines, is_list)
+    return Sheet(_names(layout, is_list), layout, hints, lines, is_list)
 
 
 def remark(text: str) -> None:
@@ -116,7 +120,7 @@ def _unwrap(text: str, hints: Hints) -> tuple[str, Hints]:
     if stated:
         name = next(name for name, mark in SEPARATORS.items() if mark == stated[1])
         return text[stated.end() :], hints._replace(separator=hints.separator or name)
-    listed = re.fullmatch(r"(\s*)(?:\[|c\()([^][()]*)[])]\s*", text)
+    listed = re.fullmatch(r"(\s*)(?:\[|c?\()([^][()]*)[])]\s*", text)
     if listed:
         separator = hints.separator or ("comma" if "," in text else "space")
         return listed[1] + listed[2], hints._replace(separator=separator, one_column=True)
@@ -129,20 +133,14 @@ def _only_header(layout: Layout) -> str:
     return f" under line {layout.header.line}, which was read as the header"
 
 
-def _names(layout: Layout) -> list[str]:
-    if layout.header:
-        return [" ".join(cell.split()) for cell in layout.header.cells]
+def _names(layout: Layout, is_list: bool) -> list[str]:
+    names = [" ".join(cell.split()) for cell in layout.header.cells] if layout.header else []
+    if is_list:
+        return names if len(names) == 1 else ["x"]
+    if names:
+        return names
     width = max(map(filled_width, layout.sample))
     return ["x"] if width <= 1 else [f"x{place}" for place in range(1, width + 1)]
-
-
-def _is_list(layout: Layout, lines: Sequence[str]) -> bool:
-    """Numbers with no header, on one line or wrapped over a few long lines of unequal length."""
-    widths = [filled_width(row) for row in layout.sample]
-    if layout.header or max(widths) < 2:
-        return False
-    wrapped = len(set(widths)) > 1 and min(widths[:-1]) > max(3, len(widths))
-    return len(widths) == 1 or wrapped
 
 
 def _one_by_one(rows: Iterable[tuple[int, list[str]]]) -> Iterable[tuple[int, list[str]]]:
@@ -155,21 +153,21 @@ def _refuse_doubtful_commas(layout: Layout, lines: Sequence[str], is_list: bool)
     """Commas may separate cells or stand inside numbers, even where a table can be made out."""
     texts = [lines[row.line - 1].strip() for row in layout.sample]
     if is_list:  # 1,234 alone, or 1,5, 2,25, 3
-        doubtful = re.search(r"\d,\d", texts[0]) and re.search(r"\d, +\S", texts[0])
-        doubtful = doubtful or re.fullmatch(r"-?[1-9]\d?\d?,\d{3}", texts[0])
-    else:  # "Length, mm" over 1,5
-        doubtful = layout.header and re.search(r"\w, \S", lines[layout.header.line - 1])
-        doubtful = doubtful if all(map(is_number, texts)) else None
+        two_kinds = re.search(r"\d,\d", texts[0]) and re.search(r"\d, +\S", texts[0])
+        doubtful = bool(two_kinds or re.fullmatch(r"-?[1-9]\d?\d?,\d{3}", texts[0]))
+    else:  # 1,5 on each line, under nothing or under "Length, mm"
+        one_name = not layout.header or re.search(r"\w, \S", lines[layout.header.line - 1])
+        doubtful = bool(one_name) and all(map(is_number, texts))
     if doubtful:
-        raise RefbootError(comma_doubt(layout.sample, lines))
+        raise _comma_doubt(layout.sample, lines)
 
 
-def comma_doubt(sample: Sequence[Row], lines: Sequence[str]) -> str:
+def _comma_doubt(sample: Sequence[Row], lines: Sequence[str]) -> RefbootError:
     line = next((row.line for row in sample if len(row.cells) > 1), sample[0].line)
-    return (
+    return RefbootError(
         f"line {line}: a comma in {brief(lines[line - 1].strip())} may separate values or be part "
-        "of a number; give --separator comma, or put one number on each line and give --decimal "
-        "comma (1,5 is one and a half) or --decimal point (1,234 is above a thousand)"
+        "of a number; give --separator comma, or with one number on each line, --decimal comma "
+        "(1,5 is one and a half) or --decimal point (1,234 is above a thousand)"
     )
 
 
