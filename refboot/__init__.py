@@ -11,11 +11,41 @@ from .version import VERSION as __version__  # noqa: F401
 
 TYPE_CHECKING = False  # true for type checkers; `typing` itself is slow to import
 if TYPE_CHECKING:
+    from .api.bootstrap import BootstrapResult as BootstrapResult
+    from .api.bootstrap import bootstrap as bootstrap
+    from .api.jackknife import jackknife as jackknife
+    from .api.supplied import from_replicates as from_replicates
+    from .inference.conventions import Conventions as Conventions
+    from .inference.intervals import Interval as Interval
+    from .numeric.distribution import Distribution as Distribution
     from .numeric.errors import OutOfReach as OutOfReach
     from .numeric.errors import RefbootError as RefbootError
+    from .resampling.blocks import Blocks as Blocks
+    from .resampling.grouped import Clusters as Clusters
+    from .resampling.grouped import Strata as Strata
+    from .resampling.parametric import Parametric as Parametric
+    from .resampling.rows import Balanced as Balanced
+    from .resampling.rows import Ordinary as Ordinary
+    from .resampling.rows import WithoutReplacement as WithoutReplacement
     from .streams.lehmer import Lehmer as Lehmer
+    from .streams.shake import Shake as Shake
 
 _HOMES = {
+    "jackknife": "api.jackknife",
+    "from_replicates": "api.supplied",
+    "bootstrap": "api.bootstrap",
+    "WithoutReplacement": "resampling.rows",
+    "Strata": "resampling.grouped",
+    "Shake": "streams.shake",
+    "Parametric": "resampling.parametric",
+    "Ordinary": "resampling.rows",
+    "Interval": "inference.intervals",
+    "Distribution": "numeric.distribution",
+    "Conventions": "inference.conventions",
+    "Clusters": "resampling.grouped",
+    "BootstrapResult": "api.bootstrap",
+    "Blocks": "resampling.blocks",
+    "Balanced": "resampling.rows",
     "Lehmer": "streams.lehmer",
     "OutOfReach": "numeric.errors",
     "RefbootError": "numeric.errors",

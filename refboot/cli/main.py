@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -35,6 +36,8 @@ _STATUSES = "exit status: 0 done or passed, 1 failed, 2 bad call or input, 3 not
 
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = _parser(words[0] if words else "").parse_args(words)
         status: int = arguments.run(arguments)
@@ -42,6 +45,9 @@ def main(words: Sequence[str] | None = None) -> int:
         return status
     except RefbootError as error:
         print(f"refboot: {printable(str(error))}", file=sys.stderr)
+        return BAD_INPUT
+    except MemoryError:
+        print("refboot: out of memory; use less data or fewer resamples", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         print("refboot: interrupted", file=sys.stderr)

@@ -17,7 +17,7 @@ Number = Union[Fraction, float]
 MAX_DIGITS = 1000
 MAX_EXPONENT = 1000
 
-_TOO_LARGE = "a result is too large for a float (above 1.8e308); use a larger unit for the data"
+TOO_LARGE = "a result is too large for a float (above 1.8e308); use a larger unit for the data"
 
 
 def to_fraction(value: object, what: str = "the value") -> Fraction:
@@ -52,8 +52,9 @@ def to_probability(value: object, what: str = "level") -> Fraction:
     """Read a number strictly between 0 and 1, so that 0.95 is 19/20."""
     number = to_fraction(value, what)
     if not 0 < number < 1:
-        hint = f" (for {value}% write {float(number / 100)})" if 1 < number < 100 else ""
-        raise RefbootError(f"{what} must lie strictly between 0 and 1, not {brief(value)}{hint}")
+        shown = f"{Decimal(number.numerator) / number.denominator:.10g}"
+        hint = f" (for {shown}% write {float(number / 100)})" if 1 < number < 100 else ""
+        raise RefbootError(f"{what} must lie strictly between 0 and 1, not {shown}{hint}")
     return number
 
 
@@ -67,7 +68,7 @@ def quotient(numerator: int, denominator: int) -> float:
     try:
         return numerator / denominator if denominator else math.nan
     except OverflowError:
-        raise RefbootError(_TOO_LARGE) from None
+        raise RefbootError(TOO_LARGE) from None
 
 
 def root(value: Number) -> float:
@@ -93,7 +94,7 @@ def root_of_ratio(numerator: int, denominator: int) -> float:
     try:
         return math.ldexp(math.sqrt(reduced), half)
     except OverflowError:
-        raise RefbootError(_TOO_LARGE) from None
+        raise RefbootError(TOO_LARGE) from None
 
 
 def is_undefined(value: Number) -> bool:

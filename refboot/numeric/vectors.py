@@ -97,6 +97,10 @@ def constant(value: Fraction | int, length: int) -> Scaled:
     return Scaled([value.numerator] * length, value.denominator)
 
 
+def repeated(value: Number, length: int) -> Vector:
+    return Floats([value] * length) if isinstance(value, float) else constant(value, length)
+
+
 def collect(numbers: Sequence[Number]) -> Vector:
     """Gather single numbers. They stay exact unless a defined one has been rounded."""
     if any(isinstance(number, float) and not is_undefined(number) for number in numbers):

@@ -53,6 +53,11 @@ class Report:
     def with_notes(self, notes: Sequence[str]) -> Report:
         return Report(self.title, [*self.blocks, *map(Note, notes)])
 
+    def with_block(self, added: Block) -> Report:
+        """The block goes in before the notes."""
+        blocks = sorted([*self.blocks, added], key=lambda block: isinstance(block, Note))
+        return Report(self.title, blocks)
+
     def text(self) -> str:
         parts = [printable(self.title)]
         for before, block in zip([None, *self.blocks], self.blocks):
@@ -106,7 +111,7 @@ def figure(value: float, spread: float | None = None) -> str:
 
 
 def percent(share: Any) -> str:
-    return f"{float(share * 100):.15g}%"
+    return f"{float(share * 100):.13g}%"
 
 
 def printable(text: str) -> str:

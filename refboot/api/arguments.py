@@ -1,0 +1,132 @@
+"""From a caller's data and statistics to samples and bound statistics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Union
+
+from ..expressions.binding import bind
+from ..expressions.formulas import UNNAMED, aggregate_calls, read_statistic, row_names
+from ..expressions.names import list_names, match_name
+from ..expressions.parser import Node, column_names
+from ..expressions.statistic import Statistic
+from ..expressions.table import Samples, Table
+from ..numeric.errors import RefbootError, brief
+from .columns import cells_of, named_columns
+
+OneStatistic = Union[str, Callable[..., Any]]
+Statistics = Union[OneStatistic, Sequence[OneStatistic], Mapping[str, OneStatistic]]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    samples: Samples
+    statistics: tuple[Statistic, ...]
+    texts: tuple[str | None, ...]  # of each statistic; None for a callable
+    passed: tuple[str, ...] | None  # the columns that a callable gets; None for a plain iterable
+    paired: bool | None  # None if there is only one column
+    is_single: bool  # whether one number was asked for, not a collection
+
+
+def prepare(
+    data: Any, statistics: Statistics, paired: bool | None, labels: Collection[str] = ()
+) -> Prepared:
+    """`labels` name the columns that a scheme reads. Unused columns are never looked at."""
+    if paired not in (None, True, False):
+        raise RefbootError(f"paired must be True or False, not {brief(paired)}")
+    mapping = named_columns(data)
+    if mapping is None and labels:
+        raise RefbootError(
+            f"the data have no column {list_names(labels)}; give a mapping of columns, or give "
+            "the scheme one label for each row"
+        )
+    columns = {UNNAMED: data} if mapping is None else mapping
+    labels = [match_name(label, columns) for label in labels]
+    others = [name for name in columns if name not in labels]
+    wanted = _by_name(statistics)
+    texts = {name: text for name, text in wanted.items() if isinstance(text, str)}
+    trees = {name: read_statistic(text, others, labels) for name, text in texts.items()}
+    has_callable = len(trees) < len(wanted)
+    named = {name for tree in trees.values() for name in column_names(tree)}
+    used = [name for name in others if has_callable or name in named]
+    if len(used) < 2:
+        paired = None
+    elif paired is None:
+        paired = _implied_pairing(used, list(trees.values()), bool(labels))
+    cells = {
+        name: cells_of(columns[name], "the data" if mapping is None else f"column {brief(name)}")
+        for name in columns
+        if name in used or name in labels
+    }
+    samples = _samples(cells, used, labels, paired)
+    passed = None if mapping is None else tuple(cells)
+    bound = tuple(
+        bind(name, trees[name], samples) if name in trees else bind_one(name, one, samples, passed)
+        for name, one in wanted.items()
+    )
+    is_single = _is_one(statistics) and getattr(bound[0], "keys", None) is None
+    return Prepared(samples, bound, tuple(map(texts.get, wanted)), passed, paired, is_single)
+
+
+def bind_one(
+    name: str, statistic: OneStatistic, samples: Samples, passed: Sequence[str] | None
+) -> Statistic:
+    """Bind one more statistic to samples that are already made."""
+    if isinstance(statistic, str):
+        columns = dict.fromkeys(column for table in samples for column in table.names)
+        return bind(name, read_statistic(statistic, columns), samples)
+    from ..expressions.functions import bind_function
+
+    return bind_function(name, statistic, samples, passed)
+
+
+def _is_one(statistic: object) -> bool:
+    return isinstance(statistic, str) or callable(statistic)
+
+
+def _by_name(statistics: Any) -> dict[str, OneStatistic]:
+    items = [statistics] if _is_one(statistics) else statistics
+    if isinstance(items, Mapping):
+        named = {str(name): statistic for name, statistic in items.items()}
+    else:
+        named = {}
+        for statistic in items if isinstance(items, (list, tuple)) else ():
+            name = statistic if isinstance(statistic, str) else getattr(statistic, "__name__", "")
+            name = name if name and name != "<lambda>" else "statistic"
+            named[f"{name} ({len(named) + 1})" if name in named else name] = statistic
+    if not named or not all(map(_is_one, named.values())):
+        raise RefbootError(
+            'the statistic must be text such as "mean", a function, or a list or dict of those, '
+            f"not {brief(statistics)}"
+        )
+    return named
+
+
+def _implied_pairing(used: Sequence[str], trees: Sequence[Node], has_labels: bool) -> bool:
+    """Columns that aggregates join row by row are one table. Anything else must be said."""
+    links = [set(row_names(call)) for tree in trees for call in aggregate_calls(tree)]
+    joined = {used[0]}
+    for _ in links:
+        joined = joined.union(*(link for link in links if link & joined))
+    if not has_labels and not joined.issuperset(used):
+        raise RefbootError(
+            f"say whether the columns {list_names(used)} are paired, with rows that stay "
+            "together (paired=True, --paired), or separate samples (paired=False, --independent)"
+        )
+    return True
+
+
+def _samples(
+    cells: Mapping[str, list[Any]], used: Sequence[str], labels: Sequence[str], paired: bool | None
+) -> Samples:
+    groups = [[name, *labels] for name in used] if paired is False else [list(cells)]
+    samples = tuple(Table({name: cells[name] for name in group}) for group in groups)
+    for table in samples:
+        if len(table) < 2:
+            what = f"sample {brief(table.names[0])} has" if paired is False else "the data have"
+            raise RefbootError(
+                f"{what} {'only one value' if len(table) else 'no values'}; "
+                "at least two are needed to say anything about spread"
+            )
+    return samples

@@ -1,0 +1,176 @@
+"""`bootstrap`: the sampled bootstrap, and its result."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ..expressions.statistic import Statistic, estimates
+from ..inference.conventions import Conventions, choose_conventions
+from ..inference.influence import Acceleration, influence_acceleration
+from ..kernels.bootstrap import Replicates
+from ..numeric.errors import require_whole
+from ..numeric.vectors import Floats, Vector, concatenate
+from ..resampling.rows import Balanced
+from ..resampling.scheme import Scheme
+from ..streams.choose import choose_stream
+from ..streams.draws import Stream
+from .arguments import Statistics, prepare
+from .execution import Progress, run_chunks
+from .problem import Problem, choose_scheme, problems
+from .results import Results
+from .sampled import SampledResult
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+RESAMPLES = 9999
+MAX_RESAMPLES = 10_000_000
+
+
+@dataclass(frozen=True)
+class Run:
+    """The settings that all the statistics of one call share."""
+
+    stream: Stream
+    n_resamples: int = RESAMPLES
+    conventions: Conventions = field(default_factory=Conventions)
+    like: str | None = None
+
+
+def bootstrap(
+    data: Any,
+    statistic: Statistics = "mean",
+    *,
+    n_resamples: int | None = None,
+    rng: int | str | Stream | None = None,
+    paired: bool | None = None,
+    scheme: Scheme | None = None,
+    like: str | None = None,
+    conventions: Conventions | Mapping[str, str] | None = None,
+    undefined: str | None = None,
+    engine: str = "auto",
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Any:
+    """Resample `data` and work out `statistic` on each resample.
+
+    `data` is an iterable of numbers or a mapping of columns. `statistic` is an expression such as
+    "median(a) - median(b)", a function, or a list or dict of those. One number gives a
+    `BootstrapResult`; several give a mapping of such results, all from the same resamples.
+
+    >>> result = bootstrap([1, 2, 3, 4, 6, 9, 15, 41], "mean", rng="lehmer:1")
+    >>> low, high = result.interval(0.95, method="bca")
+    """
+    scheme = choose_scheme(scheme)
+    prepared = prepare(data, statistic, paired, scheme.label_columns())
+    if like is None:
+        stream, defaults, count = choose_stream(rng), Conventions(), RESAMPLES
+    else:
+        from .presets import preset
+
+        peer = preset(like, rng, scheme, prepared.samples)
+        stream, defaults, count = peer.stream, peer.conventions, peer.n_resamples
+    count = require_resamples(count if n_resamples is None else n_resamples)
+    run = Run(stream, count, choose_conventions(conventions, defaults, undefined), like)
+    results = [
+        result
+        for problem in problems(prepared, scheme, engine)
+        for result in solve(problem, run, executor, progress)
+    ]
+    return results[0] if prepared.is_single else Results(results)
+
+
+def require_resamples(count: object) -> int:
+    return require_whole("the number of resamples", count, 2, MAX_RESAMPLES)
+
+
+def solve(
+    problem: Problem, run: Run, executor: Executor | None = None, progress: Progress | None = None
+) -> list[BootstrapResult]:
+    """One result for each number that the problem's statistic gives."""
+    found = estimates(problem.statistic)
+    vectors = _replicates(problem.statistic, problem, run, executor, progress)
+    return [
+        BootstrapResult(name, found[output], run.conventions, problem, output, vectors[output], run)
+        for output, name in enumerate(problem.statistic.names)
+    ]
+
+
+def _replicates(
+    statistic: Statistic,
+    problem: Problem,
+    run: Run,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> list[Vector]:
+    total = run.n_resamples
+    job = Replicates(statistic, problem.scheme, run.stream, total, problem.is_literal)
+    parts = run_chunks(
+        job,
+        total,
+        executor=executor,
+        progress=progress,
+        cost=job.cost,
+        align=total if isinstance(problem.scheme, Balanced) else job.align,  # one shuffle for all
+        sequential=getattr(run.stream, "sequential", False),
+    )
+    return list(map(concatenate, zip(*parts)))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class BootstrapResult(SampledResult):
+    problem: Problem
+    run: Run
+
+    kind: ClassVar[str] = "bootstrap"
+
+    @property
+    def rng(self) -> str:
+        """Pass this as `rng=` to repeat the run."""
+        return str(self.run.stream)
+
+    def indices(self, resample: int) -> list[int] | list[list[int]]:
+        """The rows of a resample, both counted from 0; a list for each of several samples."""
+        index = require_whole("the resample", resample, 0, self.n_resamples - 1)
+        problem, stream = self.problem, self.run.stream
+        drawn = problem.scheme.resamples(
+            problem.samples, stream, index, index + 1, self.n_resamples
+        )
+        rows = list(map(list, next(drawn)))
+        return rows[0] if len(rows) == 1 else rows
+
+    def rerun(self, statistic: Statistic) -> tuple[Vector, Vector, Sequence[int] | None]:
+        return self.values, _replicates(statistic, self.problem, self.run)[self.output], None
+
+    def _regression_acceleration(self) -> Acceleration:
+        from ..inference.regression_influence import regression_influence
+
+        problem, total = self.problem, self.n_resamples
+        firsts = list(accumulate(map(len, problem.samples), initial=0))
+        drawn = problem.scheme.resamples(problem.samples, self.run.stream, 0, total, total)
+        pooled = (
+            [first + row for first, rows in zip(firsts, one) for row in rows] for one in drawn
+        )
+        if any(pool.clusters for pool in problem.units):
+            return super()._regression_acceleration()
+        groups = [[firsts[pool.sample] + row for row in pool.units] for pool in problem.units]
+        influence = regression_influence(pooled, self.values.floats(), groups)
+        return influence_acceleration(Floats(influence))
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "n_resamples": self.n_resamples,
+            "rng": self.rng,
+            "like": self.run.like,
+            **self.problem.settings(),
+            "conventions": asdict(self.conventions),
+        }
+
+    def title(self) -> str:
+        return f"Bootstrap of {self.problem}, {self.n_resamples:,} resamples"
+
+    def provenance(self) -> str:
+        return f"The stream {self.rng} repeats this run.{self.conventions.departures()}"

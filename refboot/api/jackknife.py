@@ -1,0 +1,236 @@
+"""`jackknife`: the standard error and the bias from leaving out each row, or group, in turn."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, ClassVar
+
+from ..expressions.statistic import estimates
+from ..expressions.table import Samples
+from ..inference import intervals
+from ..inference.influence import jackknife_acceleration, jackknife_variance
+from ..inference.intervals import SIDES, Interval
+from ..inference.methods import student_rule, welch_degrees
+from ..numeric.arithmetic import scale, subtract
+from ..numeric.errors import RefbootError, require_choice, require_whole
+from ..numeric.exact import Number, root, to_float, to_probability
+from ..numeric.moments import moments
+from ..numeric.vectors import Vector, first_undefined, repeated, settle
+from ..report.document import Grid, Report, Reported, figure, percent
+from ..report.records import record
+from ..resampling.grouped import Clusters, Labels
+from ..resampling.jackknife import by_pool
+from ..resampling.pools import Pool
+from ..resampling.rows import Ordinary
+from ..resampling.scheme import Scheme
+from .arguments import Statistics, prepare
+from .problem import Problem, problems
+from .results import ByName
+from .summary_report import merged_notes
+
+
+def jackknife(
+    data: Any,
+    statistic: Statistics = "mean",
+    *,
+    paired: bool | None = None,
+    groups: int | Labels | None = None,
+    engine: str = "auto",
+) -> Any:
+    """Leave out each row in turn; or each of `groups`, which is a column's name, one label for
+    each row, or a number of consecutive runs. Several statistics give a mapping of results."""
+    scheme: Scheme = Ordinary()
+    if groups is not None:
+        scheme = _Runs(groups) if isinstance(groups, int) else Clusters(groups)
+    prepared = prepare(data, statistic, paired, scheme.label_columns())
+    results = [one for problem in problems(prepared, scheme, engine) for one in solve(problem)]
+    return results[0] if prepared.is_single else JackknifeResults(results)
+
+
+def solve(problem: Problem) -> list[JackknifeResult]:
+    found = zip(problem.statistic.names, estimates(problem.statistic), problem.leave_one_out)
+    return [JackknifeResult(name, estimate, values, problem) for name, estimate, values in found]
+
+
+@dataclass(frozen=True)
+class _Runs(Scheme):
+    """Each sample cut into `count` runs of consecutive rows, as equal as they can be."""
+
+    count: int
+    name: ClassVar[str] = "runs"
+
+    def units(self, samples: Samples) -> Sequence[Pool]:
+        count = require_whole("the number of groups", self.count, 2, min(map(len, samples)))
+        cuts = ([run * len(table) // count for run in range(count + 1)] for table in samples)
+        return [
+            Pool(place, range(count), count, list(map(range, edges, edges[1:])))
+            for place, edges in enumerate(cuts)
+        ]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class JackknifeResult(Reported):
+    name: str
+    exact_estimate: Number
+    exact_values: Vector
+    problem: Problem
+
+    def __post_init__(self) -> None:
+        place = first_undefined(self.exact_values)
+        if place is not None:
+            raise RefbootError(
+                f"{self.name} is undefined when row or group {place + 1} is left out, so it has "
+                "no jackknife; use the bootstrap"
+            )
+
+    @property
+    def estimate(self) -> float:
+        return to_float(self.exact_estimate)
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        """The statistic with each unit left out, sample after sample."""
+        return tuple(self.exact_values.floats())
+
+    @cached_property
+    def _groups(self) -> list[Vector]:
+        return list(map(settle, by_pool(self.exact_values, self.problem.units)))
+
+    @property
+    def pseudovalues(self) -> tuple[float, ...]:
+        """n t - (n - 1) J, where n counts the units of that sample."""
+        values: list[float] = []
+        for group in self._groups:
+            estimate = repeated(self.exact_estimate, len(group))
+            values += subtract(estimate, scale(subtract(group, estimate), len(group) - 1)).floats()
+        return tuple(values)
+
+    @cached_property
+    def _exact_bias(self) -> Fraction:
+        """(n - 1)(mean J - t), summed over the samples."""
+        estimate = Fraction(self.exact_estimate)
+        parts = ((len(group) - 1) * (moments(group, 1)[0] - estimate) for group in self._groups)
+        return sum(parts, Fraction(0))
+
+    @property
+    def bias(self) -> float:
+        return to_float(self._exact_bias)
+
+    @property
+    def corrected_estimate(self) -> float:
+        return to_float(Fraction(self.exact_estimate) - self._exact_bias)
+
+    @cached_property
+    def _variances(self) -> list[tuple[Fraction, int]]:
+        return [(jackknife_variance([group]), len(group) - 1) for group in self._groups]
+
+    @property
+    def standard_error(self) -> float:
+        return root(sum((variance for variance, _ in self._variances), Fraction(0)))
+
+    @property
+    def acceleration(self) -> float:
+        """BCa's a; 0 if all the values are the same."""
+        return jackknife_acceleration(self._groups).value
+
+    def interval(
+        self, level: float | Fraction = 0.95, *, alternative: str = "two-sided"
+    ) -> Interval:
+        """The estimate, plus or minus Student's t times the standard error."""
+        require_choice("alternative", alternative, SIDES)
+        rule = student_rule(
+            self.exact_estimate, self.standard_error, welch_degrees(self._variances)
+        )
+        return intervals.interval(rule, to_probability(level), "jackknife", alternative, self.notes)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        notes = []
+        is_coarse = any(len(group) > 9 >= 3 * len(set(group.floats())) for group in self._groups)
+        if self.problem.is_stepwise or (self.problem.text is None and is_coarse):
+            notes.append(
+                "The jackknife is not consistent for a median, a quantile or an extreme, whose "
+                "leave-one-out values are few; for those, use the bootstrap."
+            )
+        if self.problem.uses("sum"):
+            notes.append(
+                "A sum shrinks when a row is left out, which the jackknife takes for bias; "
+                "use n times the mean instead."
+            )
+        if self.standard_error <= math.ulp(self.estimate):
+            notes.append("Every value is the same: a width of zero is no evidence of precision.")
+        return tuple(notes)
+
+    def summary(self, level: float | Fraction = 0.95) -> JackknifeSummary:
+        return JackknifeSummary([self], True, level)
+
+    def report(self) -> Report:
+        return self.summary().report()
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.summary().to_dict()
+
+
+class JackknifeResults(ByName[JackknifeResult]):
+    def summary(self, level: float | Fraction = 0.95) -> JackknifeSummary:
+        return JackknifeSummary(self.members, False, level)
+
+    def report(self) -> Report:
+        return self.summary().report()
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.summary().to_dict()
+
+
+@dataclass(frozen=True, repr=False)
+class JackknifeSummary(Reported):
+    results: Sequence[JackknifeResult]
+    is_single: bool
+    level: float | Fraction
+
+    def report(self) -> Report:
+        level = percent(to_probability(self.level))
+        header = [
+            "Statistic",
+            "Estimate",
+            "Bias",
+            "Standard error",
+            f"{level} low",
+            f"{level} high",
+        ]
+        rows = []
+        for result in self.results:
+            spread = result.standard_error
+            figures = (result.estimate, result.bias, spread, *result.interval(self.level))
+            rows.append([result.name, *(figure(value, spread) for value in figures)])
+        notes = merged_notes({result.name: result.notes for result in self.results})
+        return Report(f"Jackknife of {self.results[0].problem}", [Grid(header, rows)]).with_notes(
+            notes
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        results = [
+            {
+                "name": result.name,
+                "statistic": result.problem.text,
+                "estimate": result.estimate,
+                "standard_error": result.standard_error,
+                "bias": result.bias,
+                "intervals": [vars(result.interval(self.level))],
+                "values": result.values,
+                "pseudovalues": result.pseudovalues,
+                "notes": result.notes,
+            }
+            for result in self.results
+        ]
+        problem = self.results[0].problem
+        return record(
+            "jackknife",
+            **(results[0] if self.is_single else {"results": results}),
+            settings=problem.settings(),
+            data=problem.data,
+        )

@@ -1,0 +1,121 @@
+"""`from_replicates`: intervals from replicates that were computed elsewhere."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+from ..inference.conventions import Conventions, choose_conventions
+from ..inference.influence import Acceleration, jackknife_acceleration
+from ..inference.pivots import Pivots, studentize
+from ..numeric.errors import RefbootError
+from ..numeric.exact import to_float, to_fraction
+from ..numeric.reading import is_float, read_numbers
+from ..numeric.vectors import Ratios, Vector
+from .columns import cells_of, named_columns
+from .sampled import SampledResult
+
+
+def from_replicates(
+    replicates: Iterable[float],
+    estimate: float,
+    *,
+    jackknife: Iterable[float] | Mapping[str, Iterable[float]] | None = None,
+    acceleration: float | None = None,
+    standard_errors: Iterable[float] | None = None,
+    standard_error: float | None = None,
+    conventions: Conventions | Mapping[str, str] | None = None,
+    undefined: str | None = None,
+) -> SuppliedResult:
+    """Read intervals off someone else's replicates. NaN or None marks an undefined one.
+
+    BCa also needs the leave-one-out values (`jackknife`; a mapping for several samples) or the
+    `acceleration` itself. The studentized interval needs each replicate's `standard_errors`,
+    and the `standard_error` of the estimate.
+    """
+    values = _with_gaps(replicates, "the replicates")
+    errors = None if standard_errors is None else _with_gaps(standard_errors, "the standard errors")
+    if errors is not None and len(errors) != len(values):
+        raise RefbootError(
+            f"there are {len(errors):,} standard errors for {len(values):,} replicates; "
+            "give one for each"
+        )
+    if jackknife is not None and acceleration is not None:
+        raise RefbootError("give either the jackknife values or the acceleration, not both")
+    groups = [] if jackknife is None else (named_columns(jackknife) or {"": jackknife}).values()
+    return SuppliedResult(
+        "statistic",
+        to_fraction(estimate, "the estimate"),
+        choose_conventions(conventions, Conventions(), undefined),
+        None,
+        0,
+        values,
+        [_with_gaps(group, "the jackknife values") for group in groups],
+        _optional(acceleration, "the acceleration"),
+        errors,
+        _optional(standard_error, "the standard error"),
+    )
+
+
+def _with_gaps(values: Any, what: str) -> Vector:
+    cells = cells_of(values, what)
+    if len(cells) < 2:
+        raise RefbootError(f"{what} must be at least two numbers, not {len(cells)}")
+    gaps = [cell is None or (is_float(cell) and not math.isfinite(cell)) for cell in cells]
+    numbers = read_numbers([0 if gap else cell for cell, gap in zip(cells, gaps)], what)
+    if not any(gaps):
+        return numbers
+    return Ratios(numbers.numerators, [0 if gap else numbers.denominator for gap in gaps])
+
+
+def _optional(value: float | None, what: str) -> float | None:
+    return None if value is None else to_float(to_fraction(value, what))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SuppliedResult(SampledResult):
+    jackknife: Sequence[Vector]
+    given_acceleration: float | None
+    errors: Vector | None
+    scale: float | None
+
+    kind: ClassVar[str] = "replicates"
+
+    def refusal(self, method: str) -> str | None:
+        if method == "bca" and not self.jackknife and self.given_acceleration is None:
+            return "give from_replicates the jackknife= values or the acceleration=, or use bc"
+        return super().refusal(method)
+
+    @cached_property
+    def acceleration(self) -> Acceleration:
+        if self.given_acceleration is not None:
+            return Acceleration(self.given_acceleration)
+        if self.conventions.acceleration == "regression":
+            return self._regression_acceleration()
+        is_on_estimate = self.conventions.acceleration == "jackknife-estimate"
+        return jackknife_acceleration(
+            self.jackknife, self.exact_estimate if is_on_estimate else None
+        )
+
+    def pivots(self, standard_error: object) -> Pivots:
+        lacks_scale = self.scale is None and self.conventions.studentized_scale == "estimate"
+        if self.errors is None or lacks_scale or standard_error is not None:
+            raise RefbootError(
+                "for a studentized interval, give from_replicates each replicate's "
+                "standard_errors= and the estimate's standard_error="
+            )
+        rule = self.conventions.undefined
+        found, notes = studentize(self.values, self.errors, None, self.exact_estimate, 0.0, rule)
+        return Pivots(found, self.scale or 0.0, "given", notes)
+
+    def settings(self) -> dict[str, Any]:
+        return {"n_resamples": self.n_resamples, "conventions": asdict(self.conventions)}
+
+    def title(self) -> str:
+        return f"{self.n_resamples:,} replicates"
+
+    def provenance(self) -> str:
+        return f"The replicates were computed elsewhere.{self.conventions.departures()}"

@@ -1,0 +1,78 @@
+"""`refboot bootstrap`."""
+
+from __future__ import annotations
+
+import argparse
+
+from ..api.bootstrap import RESAMPLES, bootstrap
+from ..api.problem import ENGINES
+from ..inference.intervals import require_resolved, tail_of
+from ..report.document import Grid, Report, figure
+from . import options
+from .data import add_data_options, load
+from .output import add_output_options, emit
+from .progress import add_execution_options, execution
+
+EXAMPLE = """
+refboot bootstrap golden/record.csv --stat mean --resamples 2000 --rng lehmer:2468
+refboot bootstrap golden/record.csv --stat "mean(change < 0)" --stat sd --method bca --rng 1
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_statistic_option(parser)
+    add = parser.add_argument
+    add("--resamples", type=int, metavar="B", help=f"default: {RESAMPLES}")
+    add("--rng", metavar="SEED", help="such as 42, lehmer:2468 or numpy:42 (default: a fresh seed)")
+    add("--like", metavar="PEER", help="the stream and conventions of scipy, r-boot or arch")
+    add("--growth", action="store_true", help="show the standard error as B grows")
+    add("--engine", choices=ENGINES, default="auto", help="literal uses no fast kernel")
+    add_execution_options(parser)
+    options.add_interval_options(parser)
+    options.add_scheme_options(parser)
+    add_data_options(parser)
+    add_output_options(parser, table=True)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    texts, statistic = options.statistics_from(arguments)
+    scheme, wanted = options.scheme_from(arguments), options.summary_options(arguments)
+    if arguments.resamples is not None and arguments.resamples > 1 and not arguments.method:
+        require_resolved(arguments.resamples, tail_of(wanted["level"], arguments.alternative))
+    loaded = load(arguments, texts, scheme.label_columns())
+    with execution(arguments) as how:
+        found = bootstrap(
+            loaded.data,
+            statistic,
+            n_resamples=arguments.resamples,
+            rng=arguments.rng,
+            paired=loaded.paired,
+            scheme=scheme,
+            like=arguments.like,
+            conventions=options.conventions_from(arguments),
+            undefined=arguments.undefined,
+            engine=arguments.engine,
+            **how,
+        )
+    results, summary = found.summarised()[0], found.summary(**wanted)
+    report, record = summary.report(), summary.to_dict() if arguments.json else {}
+    if arguments.growth:
+        growth = {result.name: result.running_standard_errors() for result in results}
+        report, record = _with_growth(report, growth), {**record, "growth": growth}
+    emit(
+        arguments,
+        report,
+        record,
+        table=lambda: {result.name: result.values.floats() for result in results},
+        notes=loaded.notes,
+    )
+    return 0
+
+
+def _with_growth(report: Report, growth: dict[str, dict[int, float]]) -> Report:
+    rows = [
+        [name, f"{count:,}", figure(error)]
+        for name, errors in growth.items()
+        for count, error in errors.items()
+    ]
+    return report.with_block(Grid(["Statistic", "Resamples", "Standard error"], rows))

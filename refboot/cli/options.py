@@ -1,0 +1,148 @@
+"""The options that the resampling commands share, and the arguments that they stand for."""
+
+from __future__ import annotations
+
+import argparse
+from fractions import Fraction
+from typing import Any
+
+from ..inference.conventions import CHOICES, METHODS
+from ..inference.intervals import SIDES
+from ..numeric.errors import RefbootError, brief
+from ..numeric.exact import parse_decimal, to_probability
+from ..resampling.blocks import KINDS, Blocks
+from ..resampling.grouped import Clusters, Strata
+from ..resampling.rows import Balanced, Ordinary, WithoutReplacement
+from ..resampling.scheme import Scheme
+
+
+def add_statistic_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--stat",
+        action="append",
+        metavar="EXPRESSION",
+        help='such as median or "mean(a) - mean(b)"; may be repeated (default: mean)',
+    )
+
+
+def statistics_from(arguments: argparse.Namespace) -> tuple[list[str], str | list[str]]:
+    """The expressions, and the same as the Python API takes them."""
+    texts = arguments.stat or ["mean"]
+    return texts, texts[0] if len(texts) == 1 else texts
+
+
+def add_level_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--level", default="0.95", help="such as 0.9 or 90%% (default: 0.95)")
+
+
+def level_from(arguments: argparse.Namespace) -> Fraction:
+    return to_probability(share_from(arguments.level, "--level"), "--level")
+
+
+def share_from(text: str, option: str) -> Fraction:
+    return parse_decimal(text.removesuffix("%"), option) / (100 if text.endswith("%") else 1)
+
+
+def add_interval_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("intervals")
+    add = group.add_argument
+    add_level_option(group)
+    add(
+        "--method",
+        action="append",
+        type=str.lower,
+        choices=METHODS,
+        help="may be repeated (default: percentile, with bca beside it)",
+    )
+    add("--alternative", choices=SIDES, default="two-sided", help="less keeps the upper end only")
+    add(
+        "--standard-error",
+        metavar="KIND",
+        help="for the studentized interval: formula, jackknife, nested, nested:N or an expression",
+    )
+    add("--null", metavar="VALUE", help="add the p-value for this value to each interval")
+    add("--quantile", action="append", metavar="SHARE", help="show this quantile of the replicates")
+    add(
+        "--convention",
+        action="append",
+        metavar="NAME=VALUE",
+        help=f"such as divisor=B-1 or quantile=hf7; the names are {', '.join(CHOICES)}",
+    )
+    add(
+        "--undefined",
+        choices=CHOICES["undefined"],
+        help="resamples with no value: leave out a few (up to 0.5%%, the default), all, or none",
+    )
+
+
+def summary_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The arguments of a result's `summary`."""
+    return {
+        "level": level_from(arguments),
+        "methods": arguments.method or ["studentized"] * bool(arguments.standard_error),
+        "alternative": arguments.alternative,
+        "standard_error": arguments.standard_error,
+        "null": None if arguments.null is None else parse_decimal(arguments.null, "--null"),
+        "quantiles": [share_from(text, "--quantile") for text in arguments.quantile or ()],
+    }
+
+
+def conventions_from(arguments: argparse.Namespace) -> dict[str, str]:
+    changes = {}
+    for text in arguments.convention or ():
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise RefbootError(
+                f"write --convention NAME=VALUE, as in ties=strict, not {brief(text)}"
+            )
+        changes[name.strip().replace("-", "_")] = value.strip()
+    return changes
+
+
+def add_scheme_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("schemes (default: rows, with replacement)").add_argument
+    add("--strata", metavar="COLUMN", help="resample within each label of COLUMN")
+    add("--clusters", metavar="COLUMN", help="draw whole clusters (within any --strata)")
+    add("--blocks", type=int, metavar="LENGTH", help="draw runs of consecutive rows")
+    add("--block-kind", choices=KINDS, help="default: moving")
+    add("--balanced", action="store_true", default=None, help="use every row equally often")
+    add("--size", type=int, metavar="M", help="draw M rows in place of n")
+    add("--without-replacement", action="store_true", default=None, help="draw no row twice")
+    add("--copies", type=int, metavar="K", help="without replacement, from K copies of each row")
+    add("--parametric", metavar="MODEL", help="normal, lognormal, exponential or a stated shape")
+
+
+# Each scheme's own option, and the others that may go with it.
+_COMPANIONS = {
+    "clusters": {"strata"},
+    "strata": set(),
+    "blocks": {"block_kind"},
+    "balanced": set(),
+    "parametric": set(),
+    "copies": {"without_replacement", "size"},
+    "without_replacement": {"size"},
+    "size": set(),
+}
+
+
+def scheme_from(arguments: argparse.Namespace) -> Scheme:
+    given = [name for name in (*_COMPANIONS, "block_kind") if getattr(arguments, name) is not None]
+    if given == ["block_kind"]:
+        raise RefbootError("--block-kind needs --blocks LENGTH")
+    for other in given[1:]:
+        if other not in _COMPANIONS[given[0]]:
+            options = " and ".join(f"--{name.replace('_', '-')}" for name in (given[0], other))
+            raise RefbootError(f"{options} belong to different schemes; choose one")
+    if "clusters" in given:
+        return Clusters(arguments.clusters, arguments.strata)
+    if "strata" in given:
+        return Strata(arguments.strata)
+    if "blocks" in given:
+        return Blocks(arguments.blocks, arguments.block_kind or "moving")
+    if "parametric" in given:
+        from ..resampling.parametric import Parametric
+
+        return Parametric(arguments.parametric)
+    if "copies" in given or "without_replacement" in given:
+        return WithoutReplacement(arguments.size, arguments.copies if "copies" in given else 1)
+    return Balanced() if arguments.balanced else Ordinary(arguments.size)

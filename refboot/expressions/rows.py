@@ -1,0 +1,46 @@
+"""Expressions of the columns of one table, with a value for each row."""
+
+from __future__ import annotations
+
+from ..numeric.errors import RefbootError, brief
+from ..numeric.vectors import Scaled, Vector
+from .operations import evaluate
+from .parser import Call, Name, Node, Text
+from .table import Table
+
+
+def evaluate_rows(node: Node, table: Table) -> Vector:
+    return evaluate(node, len(table), lambda part: column_part(part, table))
+
+
+def column_part(node: Node, table: Table) -> Vector | None:
+    """The values of a name, or of `name == "text"`; None for any other node."""
+    if isinstance(node, Name):
+        return table.numbers(node.name)
+    comparison = text_comparison(node)
+    if comparison is None:
+        return None
+    name, text, wanted = comparison
+    return Scaled([int((str(label) == text) == wanted) for label in table.labels(name)])
+
+
+def text_comparison(node: Node) -> tuple[str, str, bool] | None:
+    """(column, text, whether they are to be equal) if the node compares the two."""
+    if isinstance(node, Call) and node.function in ("==", "!="):
+        names = [part.name for part in node.arguments if isinstance(part, Name)]
+        texts = [part.value for part in node.arguments if isinstance(part, Text)]
+        if names and texts:
+            return names[0], texts[0], node.function == "=="
+    return None
+
+
+def require_known_label(node: Node, table: Table) -> None:
+    """A label that no row has is a slip of the keyboard far more often than a share of zero."""
+    comparison = text_comparison(node)
+    if comparison is not None:
+        name, text, _ = comparison
+        labels = sorted(set(map(str, table.labels(name))))
+        if text not in labels:
+            raise RefbootError(
+                f"no row of column {brief(name)} is {brief(text)}; it holds {brief(labels, 200)}"
+            )

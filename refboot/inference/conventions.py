@@ -1,0 +1,59 @@
+"""The choices on which honest implementations differ. A peer is a preset of this one value."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ..numeric.errors import RefbootError, brief, require_choice
+from ..numeric.quantiles import RULES
+
+METHODS = ("percentile", "basic", "normal", "bc", "bca", "studentized", "rescaled", "t")
+
+CHOICES = {
+    "divisor": ("B", "B-1"),
+    "quantile": ("inverse-cdf", *(f"hf{rule}" for rule in RULES), "normal-scale"),
+    "ties": ("half", "strict", "inclusive"),
+    "acceleration": ("jackknife", "jackknife-estimate", "regression"),
+    "normal_centre": ("estimate", "corrected"),
+    "studentized_scale": ("estimate", "bootstrap"),
+    "method": METHODS,
+    "undefined": ("few", "drop", "refuse"),
+}
+
+
+@dataclass(frozen=True)
+class Conventions:
+    divisor: str = "B"  # of the variance of the replicates
+    quantile: str = "inverse-cdf"  # how an interval's ends are read off
+    ties: str = "half"  # how replicates equal to the estimate count as below it, for BC and BCa
+    acceleration: str = "jackknife"  # where BCa's influence values come from
+    normal_centre: str = "estimate"  # "corrected" takes the bias off
+    studentized_scale: str = "estimate"  # the data's own standard error, or the bootstrap's
+    method: str = "percentile"  # the interval that is given when none is named
+    undefined: str = "few"  # replicates with no value: leave out up to 0.5%, all, or none
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            require_choice(f"{name} convention", getattr(self, name), choices)
+
+    def departures(self) -> str:
+        """A sentence, after a space, that lists what is not the default; or nothing."""
+        usual = vars(Conventions())
+        changed = [f"{name} {value}" for name, value in vars(self).items() if value != usual[name]]
+        return f" Conventions: {', '.join(changed)}." if changed else ""
+
+
+def choose_conventions(given: object, defaults: Conventions, undefined: str | None) -> Conventions:
+    """`given` is None, whole conventions, or a mapping of the fields that are to differ."""
+    if isinstance(given, Mapping):
+        for name in given:
+            require_choice("convention", name, CHOICES)
+        given = replace(defaults, **given)
+    chosen = defaults if given is None else given
+    if not isinstance(chosen, Conventions):
+        raise RefbootError(
+            f"conventions must be Conventions(...) or a dict such as {{'divisor': 'B-1'}}, "
+            f"not {brief(given)}"
+        )
+    return chosen if undefined is None else replace(chosen, undefined=undefined)

@@ -1,0 +1,114 @@
+"""Reading a column of a caller's numbers as integers over one denominator."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+from numbers import Rational, Real
+from typing import Any
+
+from .exact import quotient, to_fraction
+from .vectors import Scaled, Vector, settle
+
+DOUBLE = 2.0**-52  # the relative spacing of floats
+SINGLE = 2.0**-23
+_FAITHFUL_DIGITS = 15  # a decimal of up to 15 digits is what its float prints as
+_MAX_DENOMINATOR_BITS = 8192  # more than any decimal within the limits needs
+
+# By width in bytes: the printed digits that mark a float as computed, and its rounding.
+_NARROW_FLOATS = {2: (4, 2.0**-10), 4: (7, SINGLE)}
+
+
+class Single(float):
+    """An item of `array("f")`. Like NumPy's float32, it prints at its own precision."""
+
+    itemsize = 4
+
+    def __str__(self) -> str:
+        texts = (f"{self:.{digits}g}" for digits in range(1, 10))
+        return next((text for text in texts if array("f", [float(text)])[0] == self), "nan")
+
+
+def read_numbers(cells: Sequence[Any], what: str = "the data") -> Scaled:
+    """Exact, except that fractions with no usable common denominator are each rounded once."""
+    kinds = set(map(type, cells))
+    if kinds <= {int, bool}:
+        return Scaled(list(map(int, cells)))
+    if kinds <= {int, float} and _all_finite(cells):
+        short = _short_decimals(cells)
+        if short is not None:
+            return short
+        ratios = [Decimal(repr(cell)).as_integer_ratio() for cell in cells]
+    else:
+        places = (f"value {index + 1} of {what} (index {index})" for index in range(len(cells)))
+        ratios = [number.as_integer_ratio() for number in map(to_fraction, cells, places)]
+    common = 1
+    for denominator in {bottom for _, bottom in ratios}:
+        common = math.lcm(common, denominator)
+        if common.bit_length() > _MAX_DENOMINATOR_BITS:
+            return read_numbers([quotient(top, bottom) for top, bottom in ratios], what)
+    return Scaled([top * (common // bottom) for top, bottom in ratios], common)
+
+
+def as_column(vector: Vector) -> tuple[Scaled, float]:
+    """Defined values over one denominator, and the relative rounding that this took (or 0)."""
+    vector = settle(vector)
+    return (vector, 0.0) if isinstance(vector, Scaled) else (read_numbers(vector.floats()), DOUBLE)
+
+
+def _all_finite(cells: Sequence[float]) -> bool:
+    with suppress(OverflowError):  # an integer beyond the floats
+        return all(map(math.isfinite, cells))
+    return False
+
+
+def _short_decimals(cells: Sequence[float]) -> Scaled | None:
+    """The usual case, without printing each float.
+
+    If i has at most 15 digits and i / 10^k rounds to x, then i / 10^k is what x prints as.
+    """
+    largest = max(map(abs, cells))
+    for places in range(_FAITHFUL_DIGITS + 1):
+        scale = 10**places
+        if largest * scale >= 10**_FAITHFUL_DIGITS:
+            break
+        if all(round(cell * scale) / scale == cell for cell in cells):
+            return Scaled([round(cell * scale) for cell in cells], scale)
+    return None
+
+
+def is_float(cell: object) -> bool:
+    """True for floats of any width; NumPy's narrow ones are no subclass of `float`."""
+    return isinstance(cell, float) or (isinstance(cell, Real) and not isinstance(cell, Rational))
+
+
+def rounding_of(cells: Sequence[Any]) -> float:
+    """The relative rounding that computed values carry, or 0 if the values look typed.
+
+    A value that is not whole and fills its type's digits (k/3, k*0.1, a logarithm) was computed.
+    Spreadsheets and R write such values with 15 digits. Fractions are exact by declaration.
+    """
+    parts = [
+        cell
+        for cell in set(cells)
+        if (is_float(cell) or isinstance(cell, Decimal)) and cell != int(cell)
+    ]
+    if not parts:
+        return 0.0
+    lengths = (len(Decimal(str(cell)).as_tuple().digits) for cell in parts)
+    width = min(getattr(cell, "itemsize", 8) for cell in parts)
+    if width in _NARROW_FLOATS:
+        full, rounding = _NARROW_FLOATS[width]
+        return rounding if any(length >= full for length in lengths) else 0.0
+    rounding = 0.0
+    for length in lengths:
+        if length == _FAITHFUL_DIGITS:
+            rounding = 10.0 ** (1 - _FAITHFUL_DIGITS)
+        elif length in (_FAITHFUL_DIGITS + 1, _FAITHFUL_DIGITS + 2):
+            floats = list(map(float, parts))
+            was_single = array("f", floats).tolist() == floats  # widened on the way here
+            return SINGLE if was_single else DOUBLE
+    return rounding

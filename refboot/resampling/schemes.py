@@ -1,0 +1,27 @@
+"""Making a scheme from the JSON that its `settings()` gave."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..numeric.errors import RefbootError, require_choice
+from .blocks import Blocks
+from .grouped import Clusters, Strata
+from .parametric import Parametric
+from .rows import Balanced, Ordinary, WithoutReplacement
+from .scheme import Scheme
+
+SCHEMES: dict[str, type[Scheme]] = {
+    kind.name: kind
+    for kind in (Ordinary, WithoutReplacement, Balanced, Strata, Clusters, Blocks, Parametric)
+}
+
+
+def scheme_from_settings(settings: Mapping[str, Any]) -> Scheme:
+    fields = dict(settings)
+    name = require_choice("scheme", fields.pop("name", None), SCHEMES)
+    try:
+        return SCHEMES[name](**fields)
+    except TypeError as error:
+        raise RefbootError(f"these are not the settings of the {name} scheme: {error}") from None

@@ -1,0 +1,54 @@
+"""How close two values of a statistic must be to count as tied.
+
+For exact work the answer is: equal. But computed data (k/3), irrational expressions and callables
+that work in floats carry rounding, which splits true ties. The bound for those has two parts.
+"""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+
+from ..expressions.nudges import SLACK, Nudge
+from ..expressions.statistic import Statistic
+from ..expressions.table import Resample
+from ..numeric.distribution import Distribution
+from ..numeric.exact import Number, is_undefined, to_float
+
+_PATTERNS = 6
+_ROWS_FOR_ALL_PATTERNS = 3000  # larger samples get fewer, to keep the cost of a few passes
+_LAST_PLACES = 4
+
+
+def input_rounding(statistic: Statistic, output: int, resample: Resample) -> Fraction | None:
+    """How far the rounding of its inputs can move the statistic; None if they are exact.
+
+    The inputs are nudged by one step and by two, and the two values compared. A jump (as when
+    equal values stop being equal) is the same in both, and cancels.
+    """
+    rows = sum(map(len, statistic.samples))
+    moves = [Fraction(0)]
+    for pattern in range(max(1, min(_PATTERNS, _PATTERNS * _ROWS_FOR_ALL_PATTERNS // rows))):
+        once, twice = (statistic.nudged(Nudge(pattern, steps)) for steps in (1, 2))
+        if once is None or twice is None:
+            return None
+        try:
+            first, second = (moved.evaluate([resample])[output][0] for moved in (once, twice))
+        except Exception:  # a callable that takes only the very values of the data shows no move
+            continue
+        if not is_undefined(first) and not is_undefined(second):
+            moves.append(abs(Fraction(second) - Fraction(first)))
+    return max(moves)
+
+
+def tie_tolerance(inputs: Fraction | None, estimate: Number, spread: Distribution) -> Fraction:
+    """Add the rounding of the arithmetic itself to that of the `inputs`; 0 if all is exact.
+
+    It is a few last places of the estimate, and a share of the distribution's central width.
+    """
+    if inputs is None and not isinstance(estimate, float):
+        return Fraction(0)
+    edge = spread.total // 10
+    width = Fraction(spread.at_rank(spread.total - edge)) - Fraction(spread.at_rank(edge + 1))
+    last_places = Fraction(_LAST_PLACES * math.ulp(to_float(estimate)))
+    return (inputs or 0) + last_places + Fraction(SLACK) * width
