@@ -20,8 +20,7 @@ Progress = Callable[[int, int], object]
 
 _ELEMENTS_HERE = 2**22  # the most in one chunk, so that memory does not follow the total
 _ELEMENTS_AWAY = 2**26  # enough to make up for sending the data along
-_FEWEST_CHUNKS = 16
-_MOST_CHUNKS = 1024
+_FEWEST_CHUNKS, _USUAL_CHUNKS, _MOST_CHUNKS = 4, 32, 1024
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 
@@ -33,12 +32,13 @@ def run_chunks(
     progress: Progress | None = None,
     cost: int = 1,
     align: int = 1,
+    setup: int = 0,
     sequential: bool = False,
 ) -> list[Part]:
     """The parts `work(start, stop)` that cover 0 .. total-1, in order.
 
-    `cost` is the rough number of elements in one item. A chunk is `align` times a power of two.
-    `sequential` says that a worker must redraw all that precedes its chunk.
+    `cost` is the rough number of elements in one item. Chunks start at multiples of `align`.
+    `setup` is the time that a worker needs to start on a chunk, counted in items.
     """
     if executor is not None and not callable(getattr(executor, "submit", None)):
         raise RefbootError(
@@ -51,8 +51,9 @@ def run_chunks(
     if executor is None:
         largest = _fit(_ELEMENTS_HERE // max(1, cost), align)
         return list(_here(work, total, align if progress else largest, largest, report))
-    size = min(total // _FEWEST_CHUNKS, max(_ELEMENTS_AWAY // max(1, cost), total // _MOST_CHUNKS))
-    return _away(work, total, _fit(total // 4 if sequential else size, align), executor, report)
+    size = min(total // _USUAL_CHUNKS, max(_ELEMENTS_AWAY // max(1, cost), total // _MOST_CHUNKS))
+    size = max(size, min(total // _FEWEST_CHUNKS, 16 * (total if sequential else setup)))
+    return _away(work, total, -(-max(1, size) // align) * align, executor, report)
 
 
 def _fit(room: int, align: int) -> int:

@@ -18,13 +18,14 @@ from .shake_bytes import PAGE, Source
 from .shake_large import is_paged, large_shuffle, paged_indices, sparse_indices
 
 MAX_SEED = 2**128 - 1
-MAX_BLOCK = 1024
+MIN_BLOCK, MAX_BLOCK = 8, 1024
 
 
 @dataclass(frozen=True)
 class Shake:
     seed: int
     path: str = ""
+    max_block: int = MAX_BLOCK  # smaller only in the short inner runs of a nested bootstrap
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", require_whole("a shake seed", self.seed, 0, MAX_SEED))
@@ -39,10 +40,15 @@ class Shake:
     def source(self, entry: int, block: int) -> Source:
         return Source(f"{self.seed}{self.path}:{entry}:{block}:")
 
+    def block_sizes(self, plan: Plan) -> list[int]:
+        """How many resamples share a block, for each entry of the plan. All are powers of two."""
+        width = max(1, sum(draw.count for draw in plan))
+        return [min(self.max_block, _block_size(draw, width)) for draw in plan]
+
     def rows(self, plan: Plan, start: int, stop: int, total: int) -> Iterator[Row]:
         entries = [
             self._entry(entry, draw, size, start)
-            for entry, (draw, size) in enumerate(zip(plan, block_sizes(plan)))
+            for entry, (draw, size) in enumerate(zip(plan, self.block_sizes(plan)))
         ]
         return islice(zip(*entries) if entries else repeat(()), stop - start)
 
@@ -53,20 +59,14 @@ class Shake:
             skipped = 0
 
 
-def block_sizes(plan: Plan) -> list[int]:
-    """How many resamples share a block, for each entry of the plan. All are powers of two."""
-    width = sum(draw.count for draw in plan)
-    return [_block_size(draw, width) for draw in plan]
-
-
 def _block_size(draw: Draw, width: int) -> int:
     if isinstance(draw, Uniforms) or draw.size <= PAGE:
-        room = max(1, 2**22 // max(1, width))  # a whole block of the plan is held in memory
+        room = 2**22 // width  # a whole block is held in memory
     elif isinstance(draw, Indices):
-        room = max(8, 2**18 // max(1, draw.count))  # starting inside a block means redrawing it
+        room = 2**18 // width  # and to start inside one of these, its beginning is redrawn
     else:
-        room = 1
-    return min(MAX_BLOCK, 1 << room.bit_length() - 1)
+        return 1
+    return 1 << max(room, MIN_BLOCK).bit_length() - 1
 
 
 def _block(source: Source, draw: Draw, size: int, skipped: int) -> Iterator[Sequence[float]]:

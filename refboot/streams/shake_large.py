@@ -11,6 +11,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, repeat
+from operator import add
 from typing import NamedTuple
 
 from .draws import Indices
@@ -73,7 +74,7 @@ def _open(source: Source, node: Node, size: int) -> Iterator[Iterator[int]]:
         yield repeat(size)
     elif node.span == PAGE:
         for piece in source.pieces(node.page()):
-            yield iter([node.first + byte for byte in piece])
+            yield map(add, repeat(node.first), piece)
     else:
         children = [_walks(source, child, size) for child in node.children()]
         for planes in zip(*map(source.pieces, node.planes())):
