@@ -27,10 +27,24 @@ if TYPE_CHECKING:
     from .resampling.rows import Balanced as Balanced
     from .resampling.rows import Ordinary as Ordinary
     from .resampling.rows import WithoutReplacement as WithoutReplacement
+    from .shapes.continuous import Exponential as Exponential
+    from .shapes.continuous import LogNormal as LogNormal
+    from .shapes.continuous import Normal as Normal
+    from .shapes.continuous import Triangular as Triangular
+    from .shapes.continuous import Uniform as Uniform
+    from .shapes.continuous import Weibull as Weibull
+    from .shapes.discrete import Discrete as Discrete
     from .streams.lehmer import Lehmer as Lehmer
     from .streams.shake import Shake as Shake
 
 _HOMES = {
+    "Weibull": "shapes.continuous",
+    "Exponential": "shapes.continuous",
+    "Triangular": "shapes.continuous",
+    "Uniform": "shapes.continuous",
+    "LogNormal": "shapes.continuous",
+    "Normal": "shapes.continuous",
+    "Discrete": "shapes.discrete",
     "jackknife": "api.jackknife",
     "from_replicates": "api.supplied",
     "bootstrap": "api.bootstrap",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+from numbers import Number
 from typing import Any
 
 from ..expressions.table import Samples, Table
@@ -26,7 +27,7 @@ def fingerprint(samples: Samples) -> str:
 
 def _column(table: Table, name: str) -> str:
     """Numbers as hexadecimal integers over their least denominator; text with its length."""
-    if not table.is_numeric(name):
+    if not all(issubclass(kind, Number) for kind in set(map(type, table.cells[name]))):
         return ",".join(f"{len(label)}:{label}" for label in map(str, table.cells[name]))
     column = table.numbers(name)
     divisor = math.gcd(column.denominator, *column.numerators)

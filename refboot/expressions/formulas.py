@@ -9,7 +9,7 @@ from ..numeric.errors import RefbootError, brief
 from ..numeric.vectors import Vector
 from .names import list_names, match_name
 from .operations import FUNCTION_NAMES, evaluate
-from .parser import Call, Name, Node, column_names, parse, walk
+from .parser import Call, Name, Node, column_names, is_function_name, parse, walk
 from .ranks import RANK_NAMES
 from .sums import SUM_AGGREGATES
 
@@ -54,9 +54,8 @@ def read_statistic(text: str, columns: Collection[str], labels: Collection[str] 
 
 
 def _is_unknown(call: Call) -> bool:
-    is_syntax = call.arguments and call.function in ("and", "or", "not", "if", "negate")
-    is_word = call.function[:1].isalnum() or not call.arguments
-    return is_word and not is_syntax and call.function not in (*AGGREGATE_NAMES, *FUNCTION_NAMES)
+    is_named = is_function_name(call.function) or not call.arguments
+    return is_named and call.function not in (*AGGREGATE_NAMES, *FUNCTION_NAMES)
 
 
 def _resolved(node: Node, columns: Collection[str], labels: Collection[str]) -> Node:

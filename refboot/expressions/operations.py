@@ -67,12 +67,15 @@ def evaluate(node: Node, length: int, known: Callable[[Node], Vector | None]) ->
         )
     if not isinstance(node, Call):
         raise RefbootError(f"the name {brief(node.name)} cannot be used here; give a number")
-    exponent = constant_value(node.arguments[1]) if _is(node, "^", 2) else None
-    if exponent is not None:
-        return arithmetic.power(evaluate(node.arguments[0], length, known), exponent)
     if _is(node, "pi", 0):
         return Floats([math.pi] * length)
-    result = _operation(node)(*(evaluate(part, length, known) for part in node.arguments))
+    operation = _operation(node)
+    operands = [evaluate(part, length, known) for part in node.arguments]
+    if node.function == "^" and not column_names(node.arguments[1]):
+        exponent = operands[1][0]
+        if isinstance(exponent, Fraction):
+            return arithmetic.power(operands[0], exponent)
+    result = operation(*operands)
     if node.function in ("*", "/"):
         arithmetic.require_modest(result)
     return result

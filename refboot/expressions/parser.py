@@ -126,9 +126,15 @@ def _convert(node: ast.expr, leaves: dict[str, Node], depth: int) -> Node:
         return call("[]", node.value, node.slice)
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not node.keywords:
         function = leaves[node.func.id]
-        if isinstance(function, Name):
-            return call(function.name.lower(), *node.args)
+        name = function.name.lower() if isinstance(function, Name) else ""
+        if is_function_name(name):
+            return call(name, *node.args)
     raise SyntaxError
+
+
+def is_function_name(name: str) -> bool:
+    """False for the operators, which are calls in the tree too."""
+    return name[:1].isidentifier() and name not in (*_KEYWORDS, "negate")
 
 
 def _compares(node: ast.expr) -> bool:

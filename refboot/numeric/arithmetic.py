@@ -19,6 +19,7 @@ from .vectors import Floats, Ratios, Scaled, Vector, collect, constant
 
 MAX_POWER = 100
 MAX_BITS = 100_000
+MAX_TOTAL_BITS = 2**31
 
 
 def add(left: Vector, right: Vector) -> Vector:
@@ -109,9 +110,10 @@ def require_modest(vector: Vector, exponent: int = 1) -> None:
     if isinstance(vector, Floats):
         return
     bottoms = [vector.denominator] if isinstance(vector, Scaled) else vector.denominators
-    if max(map(abs, chain(vector.numerators, bottoms))).bit_length() * exponent > MAX_BITS:
+    bits = max(map(abs, chain(vector.numerators, bottoms))).bit_length() * exponent
+    if bits > MAX_BITS or bits * len(vector) > MAX_TOTAL_BITS:
         raise OutOfReach(
-            f"the expression builds exact numbers of more than {MAX_BITS:,} bits; "
+            f"the expression builds exact numbers of {bits:,} bits each, which is too many; "
             "use lower powers, or exp and log"
         )
 

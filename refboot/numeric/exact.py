@@ -28,6 +28,8 @@ def to_fraction(value: object, what: str = "the value") -> Fraction:
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, (Real, Decimal)):
         return parse_decimal(str(value), what)
+    if getattr(value, "dtype", None) == "bool":  # NumPy's truth values are no `numbers` type
+        return Fraction(bool(value))
     kind = "text" if isinstance(value, (str, bytes)) else "not a number"
     raise RefbootError(f"{what} is {kind}: {brief(value)}; give a number")
 
