@@ -14,6 +14,7 @@ from ..report.document import Report, Reported
 from ..report.records import record
 
 if TYPE_CHECKING:
+    from ..report.svg import Picture
     from .result import Result
 
 
@@ -41,6 +42,19 @@ class Summary(Reported):
         from .summary_report import summary_report
 
         return summary_report(self.entries)
+
+    def with_histograms(self, report: Report) -> Report:
+        from .pictures import histogram_block
+
+        for entry in self.entries:
+            report = report.with_block(histogram_block(entry))
+        return report
+
+    def plot(self) -> Picture:
+        """SVG text: each distribution with its estimate and the ends of its first interval."""
+        from .pictures import summary_picture
+
+        return summary_picture(self.entries)
 
     def to_dict(self) -> dict[str, Any]:
         first = self.entries[0].result
@@ -100,6 +114,10 @@ class Summarised(Reported):
 
     def report(self) -> Report:
         return self.summary().report()
+
+    def plot(self) -> Picture:
+        """For another level or interval, use `summary(level, methods).plot()`."""
+        return self.summary().plot()
 
     def to_dict(self) -> dict[str, Any]:
         return self.summary().to_dict()

@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_interval_options(parser)
     options.add_scheme_options(parser)
     add_data_options(parser)
-    add_output_options(parser, table=True)
+    add_output_options(parser, plot=True, table=True, histogram=True)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -59,10 +59,13 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.growth:
         growth = {result.name: result.running_standard_errors() for result in results}
         report, record = _with_growth(report, growth), {**record, "growth": growth}
+    if arguments.histogram:
+        report = summary.with_histograms(report)
     emit(
         arguments,
         report,
         record,
+        plot=summary.plot,
         table=lambda: {result.name: result.values.floats() for result in results},
         notes=loaded.notes,
     )

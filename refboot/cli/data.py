@@ -6,11 +6,10 @@ import argparse
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..expressions.names import list_names
-from ..expressions.parser import Name, Node, column_names, parse, walk
-from ..expressions.ranks import RANK_NAMES
+from ..expressions.formulas import UNNAMED, aggregate_calls, arity, parse_statistic
+from ..expressions.names import fold_name, list_names
+from ..expressions.parser import Node, column_names, walk
 from ..expressions.rows import text_comparison
-from ..expressions.sums import SUM_AGGREGATES
 from ..numeric.errors import RefbootError, brief
 from .output import protect_input
 from .reading.hints import add_reading_options, hints_from
@@ -52,21 +51,19 @@ def add_data_options(parser: argparse.ArgumentParser, required: bool = True) -> 
 def load(
     arguments: argparse.Namespace, expressions: Sequence[str] = (), labels: Sequence[str] = ()
 ) -> Loaded:
-    """Read what the expressions use; with no expression, every column of numbers."""
-    nodes = list(map(parse, expressions))
+    """Read what the statistics use; with no statistic, every column of numbers."""
+    nodes = list(map(parse_statistic, expressions))
     comparisons = (text_comparison(part) for node in nodes for part in walk(node))
     texts = [comparison[0] for comparison in comparisons if comparison]
-    names = [name for node in nodes if not _unnamed(node) for name in column_names(node)]
+    names = [name for node in nodes for name in column_names(node)]
     numbers = [name for name in names if name not in texts]
     return load_columns(arguments, numbers, texts, labels, max(map(_unnamed, nodes), default=None))
 
 
 def _unnamed(node: Node) -> int:
-    """How many columns a bare statistic such as "mean" or "corr" stands for; 0 for any other."""
-    if not isinstance(node, Name):
-        return int(not column_names(node))
-    word = node.name.lower()
-    return SUM_AGGREGATES[word].arity if word in SUM_AGGREGATES else int(word in RANK_NAMES)
+    """How many columns a statistic such as "mean", "corr" or "quantile(0.9)" leaves unnamed."""
+    bare = [call for call in aggregate_calls(node) if not column_names(call)]
+    return max(map(arity, bare), default=int(not column_names(node)))
 
 
 def load_columns(
@@ -89,15 +86,29 @@ def load_columns(
         return _load_long(arguments, sheet, [*numbers, *texts], labels)
     if unnamed != 0:
         numbers = [*stated, *numbers] or _choose(sheet, [*texts, *labels], unnamed)
-    table = read_wide(sheet, numbers, texts, labels)
+    alias = _unnamed_column(sheet, stated, [*texts, *labels]) if UNNAMED in numbers else None
+    if alias and set(numbers) <= {UNNAMED, alias}:
+        table = read_wide(sheet, [alias], texts, labels)
+        table = {UNNAMED if name == alias else name: series for name, series in table.items()}
+    else:
+        table = read_wide(sheet, numbers, texts, labels)
     notes: list[str] = []
-    if arguments.paired is False:
+    if arguments.paired is False and not (texts or labels):  # those tie the rows together
         samples = {name: series.without_empty_end() for name, series in table.items()}
         return Loaded(_complete_each(samples, arguments.drop_missing, notes), False, notes)
     ends_early = any(not series.column.cells[-1].strip() for series in table.values())
     way_out = ", or --independent if the columns are samples of different lengths" * ends_early
     data = complete_rows(table, arguments.drop_missing, notes, way_out)
     return Loaded(data, arguments.paired, notes)
+
+
+def _unnamed_column(sheet: Sheet, stated: Sequence[str], taken: Sequence[str]) -> str | None:
+    """The column that "x" stands for, as in Python, where no column or label has that name."""
+    words = [*sheet.names, *(cell for row in sheet.layout.sample for cell in row.cells[:100])]
+    if UNNAMED in map(fold_name, words) or not (stated or sheet.layout.header):
+        return None
+    names = stated or number_columns(sheet, taken)
+    return names[0] if len(names) == 1 else None
 
 
 def _load_long(

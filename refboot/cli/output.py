@@ -18,10 +18,15 @@ if TYPE_CHECKING:
 
 
 def add_output_options(
-    parser: argparse.ArgumentParser, plot: bool = False, table: bool = False
+    parser: argparse.ArgumentParser,
+    plot: bool = False,
+    table: bool = False,
+    histogram: bool = False,
 ) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print the result as JSON")
+    if histogram:
+        add("--histogram", action="store_true", help="draw the distribution in the terminal")
     if plot:
         add("--plot", type=_picture_path, metavar="FILE.svg", help="draw the result")
     if table:

@@ -29,11 +29,8 @@ class Formula:
         return (evaluate(self.tree, len(values[0]), known.get),)
 
 
-def read_statistic(text: str, columns: Collection[str], labels: Collection[str] = ()) -> Node:
-    """The tree of a statistic, with each name spelled as its column is.
-
-    `labels` are columns too, but a bare "mean" never means one of them.
-    """
+def parse_statistic(text: str) -> Node:
+    """The tree as written, where a lone word such as "mean" is a call with no arguments."""
     tree = parse(text)
     if isinstance(tree, Name):
         tree = Call(tree.name.lower(), ())
@@ -43,7 +40,15 @@ def read_statistic(text: str, columns: Collection[str], labels: Collection[str] 
                 f"unknown statistic {brief(part.function)}; the aggregates are "
                 f"{', '.join(AGGREGATE_NAMES)}, as in mean(x) or median(a) - median(b)"
             )
-    tree = _resolved(tree, columns, labels)
+    return tree
+
+
+def read_statistic(text: str, columns: Collection[str], labels: Collection[str] = ()) -> Node:
+    """The tree of a statistic, with each name spelled as its column is.
+
+    `labels` are columns too, but a bare "mean" never means one of them.
+    """
+    tree = _resolved(parse_statistic(text), columns, labels)
     loose = [part.name for part in _outermost(tree) if isinstance(part, Name)]
     if loose or not aggregate_calls(tree):
         raise RefbootError(

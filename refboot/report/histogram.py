@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ..numeric.distribution import Distribution
+from ..numeric.exact import to_fraction
 from ..numeric.vectors import Scaled
 from .scales import round_step, step_labels
 
@@ -86,7 +87,7 @@ def _body(distribution: Distribution) -> tuple[Fraction, Fraction]:
     def between(tail: Fraction) -> tuple[Fraction, Fraction]:
         rank = max(1, math.ceil(distribution.total * tail))
         ranks = (rank, distribution.total + 1 - rank)
-        low, high = (Fraction(distribution.at_rank(place)) for place in ranks)
+        low, high = (to_fraction(distribution.at_rank(place)) for place in ranks)
         return low, high
 
     least, most = between(Fraction(0))
@@ -98,8 +99,8 @@ def _body(distribution: Distribution) -> tuple[Fraction, Fraction]:
     if reach:
         first = _weight_below(distribution, inner_low - reach) + 1
         last = _weight_below(distribution, inner_high + reach)
-        low = max(low, Fraction(distribution.at_rank(first)))
-        high = min(high, max(inner_high, Fraction(distribution.at_rank(last))))
+        low = max(low, to_fraction(distribution.at_rank(first)))
+        high = min(high, max(inner_high, to_fraction(distribution.at_rank(last))))
     slack = (high - low) / 8
     return least if least >= low - slack else low, most if most <= high + slack else high
 
@@ -118,6 +119,7 @@ def _weight_below(distribution: Distribution, edge: Fraction) -> int:
         count = bisect_left(values.numerators, edge * values.denominator)
     else:
         count = bisect_left(values.values, _nearest_float(edge))
+        count += count < len(values) and to_fraction(values[count]) < edge  # as it prints
     return distribution.cumulative[count]
 
 

@@ -25,6 +25,7 @@ LETTER = 7.6  # a generous width for one letter of 12-point text
 INK, GRID, BLUE, PALE, ORANGE = "#222222", "#e6e6e6", "#0b62a4", "#a9cbe6", "#c8500a"
 
 _TITLE_HEIGHT = 34
+_LONGEST = 88  # letters across the picture
 
 
 class Picture(str):
@@ -78,7 +79,7 @@ def element(tag: str, content: str = "", /, **attributes: object) -> str:
     return f"<{tag}{''.join(pairs)}" + (f">{content}</{tag}>" if content else "/>")
 
 
-def text(x: float, y: float, words: str, most: int = 88, **style: object) -> str:
+def text(x: float, y: float, words: str, most: int = _LONGEST, **style: object) -> str:
     words = printable(words)
     words = words if len(words) <= most else words[: most - 3] + "..."
     return element("text", html.escape(words), x=x, y=y, **style)
@@ -136,7 +137,7 @@ def even_ticks(axis: Axis) -> list[tuple[float, str]]:
 
 def centred(across: float, label: str) -> float:
     """Where to centre a label so that it stays in the picture."""
-    half = LETTER * len(label) / 2
+    half = LETTER * min(len(label), _LONGEST) / 2
     return max(half + 2, min(WIDTH - half - 2, across))
 
 

@@ -3,6 +3,7 @@
 import ast
 import csv
 import io
+import re
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -11,6 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from refboot import bootstrap
+from refboot.expressions.formulas import AGGREGATE_NAMES
+from refboot.expressions.operations import FUNCTION_NAMES
 from refboot.expressions.parser import parse
 from refboot.expressions.rows import evaluate_rows
 from refboot.expressions.table import Table
@@ -123,6 +127,38 @@ TOKENS += ["log(", "exp(", "sqrt(", "min(", "floor(", "mean(", '"a"', "__class__
 def test_any_expression_is_evaluated_or_refused(text):
     with suppress(RefbootError):
         assert len(evaluate_rows(parse(text), TABLE)) == 3
+
+
+ROW_TERMS = st.recursive(
+    st.sampled_from(["x", "y", "g", "0", "-1", "0.5", "3", "1e300", '"a"', "pi()", "mean(x)"]),
+    lambda part: st.one_of(
+        st.builds("({} {} {})".format, part, st.sampled_from([*"+-*/^<", "==", "and"]), part),
+        st.builds("{}({})".format, st.sampled_from(FUNCTION_NAMES), part),
+        st.builds("{}[{}]".format, part, part),
+        st.builds("({} if {} else {})".format, part, part, part),
+    ),
+    max_leaves=4,
+)
+AGGREGATES = st.builds(
+    lambda name, parts: f"{name}({', '.join(parts)})",
+    st.sampled_from(AGGREGATE_NAMES),
+    st.lists(ROW_TERMS, min_size=1, max_size=2),
+)
+
+
+@thoroughly
+@given(AGGREGATES, st.sampled_from(["{}", "log({})", "1 / {}", "exp({})", "{} ^ sd(y)", "{} > 0"]))
+def test_any_statistic_is_reported_or_refused(aggregate, outer):
+    with suppress(RefbootError):
+        result = bootstrap(
+            TABLE.cells,
+            outer.format(aggregate),
+            paired=True,
+            n_resamples=40,
+            rng=1,
+            undefined="drop",
+        )
+        assert not re.search(r"\bnan\b", f"{result} {result.to_json()} {result.plot()}")
 
 
 ARITHMETIC = st.recursive(

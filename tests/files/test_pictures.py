@@ -6,7 +6,7 @@ import math
 from fractions import Fraction
 from xml.etree import ElementTree
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from refboot.numeric.distribution import tally
@@ -74,6 +74,9 @@ def test_bins_hold_what_a_direct_count_finds(tops, bottom):
 
 
 @given(FLOATS)
+@example([-1e-300])
+@example([1.0, 1 + 2**-52])
+@example([-1.7e308, 5e-324, 1.7e308])
 def test_any_floats_are_drawn_inside_the_picture(values):
     distribution = tally(Floats(values))
     marks, limits = {"estimate": values[0]}, {"lower": -math.inf, "upper": max(values)}

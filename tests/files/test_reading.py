@@ -149,6 +149,7 @@ def test_a_doubtful_file_is_refused_and_an_option_settles_it(content, message, o
         ("r x\n1 2\n3\n4 5\n", "line 3 has 1 cells"),
         ("body weight x\n1 2\n3 4\n", "line 2 has 2 cells"),
         ("x\n170 180\n171 181\n", "line 2.*one number or several"),
+        ("x,r\n1.234,a\n1.000.000,b\n", "line 3.*--decimal"),
         ("0,5\n0,25\n", "line 1.*--decimal"),
         ("g,v\nx,1\ny,2\n", "no column 'x'.*--group"),
         ("x,x\n1,2\n", "more than one column"),
@@ -231,6 +232,17 @@ def test_labels_are_text_in_comparisons_and_numbers_in_strata():
     assert loaded(content, "mean", labels=["g"]).data == {"y": [1, 2], "g": [9, 10]}
     versions = loaded("y,g\n1,1.1\n2,1.10\n", "mean", "--labels exact", ["g"])
     assert versions.data["g"] == ["1.1", "1.10"]
+
+
+def test_x_stands_for_the_only_column_of_numbers():
+    assert loaded("g,change\na,1\nb,2\n", 'mean(x[g == "a"])').data["x"] == [1, 2]
+    assert values("a,b\n1,2\n3,4\n", "mean(x < 3)", "--value b") == [2, 4]
+
+
+def test_strata_keep_independent_columns_in_step():
+    content = "a,b,g\n,1,u\n2,,u\n3,3,\n4,4,v\n"
+    data = loaded(content, "mean(a) - mean(b)", "--independent --drop-missing", ["g"]).data
+    assert data == {"a": [4], "b": [4], "g": ["v"]}
 
 
 def test_a_recurring_word_is_no_summary():

@@ -16,7 +16,7 @@ from typing import Union
 from ...numeric.errors import RefbootError, brief
 from ...numeric.exact import parse_decimal
 from .cells import MISSING_LABELS, NUMBER, OTHER_MARK, UNITS, decimal_marks, tidy
-from .hints import DECIMAL_MARKS, ONE_COLUMN
+from .hints import DECIMAL_MARKS, ONE_COLUMN, Hints
 from .sheet import Column, Sheet, remark
 
 Value = Union[int, float, Fraction, None]
@@ -55,7 +55,7 @@ def number_texts(sheet: Sheet, column: Column) -> Sequence[str]:
         with suppress(ValueError):
             sum(map(float, filter(None, texts)))  # only to see that each is a number
             return texts
-    return _spell_out(column, mark, sheet.hints.percent)
+    return _spell_out(column, mark, sheet.hints)
 
 
 def _is_plain(text: str) -> bool:
@@ -131,7 +131,7 @@ def _two_marks(column: Column, first: int, second: int) -> RefbootError:
     )
 
 
-def _spell_out(column: Column, mark: str, percent: str | None) -> list[str]:
+def _spell_out(column: Column, mark: str, hints: Hints) -> list[str]:
     plain = str.maketrans(mark, ".", f"{OTHER_MARK[mark]} '{UNITS}")
     texts: dict[str, str] = {}
     units: dict[str, int] = {}  # the first place of each sign, and of none
@@ -139,17 +139,19 @@ def _spell_out(column: Column, mark: str, percent: str | None) -> list[str]:
         if cell in texts:
             continue
         if not NUMBER[mark].fullmatch(cell):
+            if decimal_marks(cell) and not hints.decimal:  # 1.000.000 where points are usual
+                raise _ambiguous(column, position)
             _refuse_accountants_minus(column, position)
             texts[cell] = ""
             continue
         text = cell.translate(plain)
         unit = "".join([sign for sign in UNITS if sign in cell])
-        if unit == "%" and percent == "divide":
+        if unit == "%" and hints.percent == "divide":
             parse_decimal(text, column.locate(position))  # refuses what is past the limits
             sign, digits, exponent = Decimal(text).as_tuple()
             text = str(Decimal((sign, digits, int(exponent) - 2)))
         if float(text):
-            units.setdefault("" if unit == "%" and percent else unit, position)
+            units.setdefault("" if unit == "%" and hints.percent else unit, position)
         texts[cell] = text
     _require_one_unit(column, units)
     return list(map(texts.__getitem__, column.cells))

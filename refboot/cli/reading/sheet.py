@@ -93,7 +93,7 @@ def read_sheet(path: str, hints: Hints, wanted: Collection[str] = ()) -> Sheet:
 
 def parse_sheet(text: str, hints: Hints, wanted: Collection[str] = ()) -> Sheet:
     text, hints = _unwrap(without_markdown(text), hints)
-    lines = [line + "\n" for line in text.split("\n")[: hints.lines[1]]]
+    lines = text.split("\n")[: hints.lines[1]]
     layout = find_layout(lines, hints, () if hints.one_column else wanted)
     if not layout.sample:
         for _ in split_rows(lines, hints.lines[0], layout.separator):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import csv
+import operator
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 from ...numeric.errors import OutOfReach, RefbootError
@@ -68,9 +69,10 @@ def split_rows(lines: Sequence[str], first: int, separator: str) -> Iterator[tup
     """
     rest: Iterator[str] = islice(lines, first - 1, None)
     if separator == " ":
-        rest = (" ".join(line.split()) + "\n" for line in rest)
+        rest = (" ".join(line.split()) for line in rest)
     # The extra line comes back as an empty row, unless an open quotation mark swallows it.
-    reader = csv.reader(chain(rest, ["\n"]), delimiter=separator, skipinitialspace=True)
+    ended = map(operator.add, chain(rest, [""]), repeat("\n"))
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True)
     line = first
     cells: list[str] = []
     try:
