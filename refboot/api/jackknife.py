@@ -150,8 +150,7 @@ class JackknifeResult(Reported):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         notes = []
-        is_coarse = any(len(group) > 9 >= 3 * len(set(group.floats())) for group in self._groups)
-        if self.problem.is_stepwise or (self.problem.text is None and is_coarse):
+        if self.problem.is_stepwise:
             notes.append(
                 "The jackknife is not consistent for a median, a quantile or an extreme, whose "
                 "leave-one-out values are few; for those, use the bootstrap."

@@ -85,7 +85,16 @@ class Problem:
     @property
     def is_stepwise(self) -> bool:
         """Whether the statistic follows single ranks, where the jackknife is known to fail."""
-        return self.uses(*_STEPWISE)
+        if isinstance(self.statistic, Aggregated):
+            return self.uses(*_STEPWISE)
+        # Code shows it by its leave-one-out values: a median has at most three in each pool.
+        columns = (cells for table in self.samples for cells in table.cells.values())
+        outputs = (literal.by_pool(values, self.units) for values in self.leave_one_out)
+        return any(len(set(cells)) > 3 for cells in columns) and any(
+            max(map(len, groups), default=0) > 3
+            and all(len(set(group.floats())) <= 3 for group in groups)
+            for groups in outputs
+        )
 
     def input_rounding(self, output: int) -> Fraction | None:
         return input_rounding(self.statistic, output, all_rows(self.samples))

@@ -6,9 +6,9 @@ Leaving a unit out only takes its share off each sum, or its values out of one s
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, chain, repeat
 
 from ..expressions.aggregated import Aggregated, Term
 from ..expressions.ranks import RankAggregate
@@ -48,8 +48,7 @@ def _sums(term: Term, aggregate: SumAggregate, pools: Sequence[Pool]) -> Vector:
 
 def _ranks(term: Term, aggregate: RankAggregate, pools: Sequence[Pool]) -> Vector:
     (column,) = term.columns
-    units = [_kept_values(term, pool, place) for pool in pools for place in range(len(pool.units))]
-    ordered = sorted(value for unit in units for value in unit)
+    ordered = sorted(chain.from_iterable(_unit_values(term, pools)))
     running = list(accumulate(ordered, initial=0))
 
     def lowest(count: int, removed: Sequence[int]) -> int:
@@ -69,18 +68,26 @@ def _ranks(term: Term, aggregate: RankAggregate, pools: Sequence[Pool]) -> Vecto
         return whole, common * column.denominator if count else 0
 
     numerators, denominators = [], []
-    for unit in units:
+    for unit in _unit_values(term, pools):
         spans, denominator = whole_spans(len(ordered) - len(unit))
         parts = (
             weight * (lowest(stop, unit) - lowest(first, unit)) for first, stop, weight in spans
         )
         numerators.append(sum(parts))
         denominators.append(denominator)
+    if denominators[0] and len(set(denominators)) == 1:
+        return Scaled(numerators, denominators[0])
     return settle(Ratios(numerators, denominators))
 
 
-def _kept_values(term: Term, pool: Pool, place: int) -> Sequence[int]:
-    """What one unit adds to the term's values, ascending."""
-    rows = pool.rows([place]) if pool.sample == term.sample else ()
-    values = term.columns[0].numerators
-    return tuple(sorted(values[row] for row in rows if term.keep is None or term.keep[row]))
+def _unit_values(term: Term, pools: Sequence[Pool]) -> Iterator[Sequence[int]]:
+    """What each unit adds to the term's values, ascending."""
+    values, keep = term.columns[0].numerators, term.keep
+    for pool in pools:
+        if pool.sample != term.sample:
+            yield from repeat((), len(pool.units))
+        elif pool.clusters is None:
+            yield from ((values[row],) if not keep or keep[row] else () for row in pool.units)
+        else:
+            for unit in pool.units:
+                yield sorted(values[row] for row in pool.clusters[unit] if not keep or keep[row])

@@ -86,7 +86,8 @@ class Reported:
         return self.report().text()
 
     def _repr_html_(self) -> str:
-        return self.report().html()
+        picture: str = self.plot() if hasattr(self, "plot") else ""
+        return self.report().html() + picture
 
 
 def figure(value: float, spread: float | None = None) -> str:
@@ -104,10 +105,12 @@ def figure(value: float, spread: float | None = None) -> str:
     last_place = _exponent(spread) - _DIGITS + 1
     first_place = _exponent(max(abs(value), abs(spread)))
     last_place = max(last_place, first_place - _MOST_DIGITS + 1)
+    if not value and not -6 < first_place < 16:
+        return "0"
     if -6 < first_place < 16:
         text = f"{value:.{max(0, -last_place)}f}"
         return text if float(text) else text.lstrip("-")
-    return f"{value:.{max(0, _exponent(value or spread) - last_place)}e}"
+    return f"{value:.{max(0, _exponent(value) - last_place)}e}"
 
 
 def percent(share: Any) -> str:
