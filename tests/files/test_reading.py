@@ -150,6 +150,7 @@ def test_a_doubtful_file_is_refused_and_an_option_settles_it(content, message, o
         ("body weight x\n1 2\n3 4\n", "line 2 has 2 cells"),
         ("x\n170 180\n171 181\n", "line 2.*one number or several"),
         ("x,r\n1.234,a\n1.000.000,b\n", "line 3.*--decimal"),
+        ("x\n1\n2\nTotal\n3\n", "line 4.*summary"),
         ("0,5\n0,25\n", "line 1.*--decimal"),
         ("g,v\nx,1\ny,2\n", "no column 'x'.*--group"),
         ("x,x\n1,2\n", "more than one column"),

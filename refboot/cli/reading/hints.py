@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import NamedTuple
 
-ONE_COLUMN = "\0"  # a separator that no line holds, since NULs are replaced on reading
+ONE_COLUMN = "\x1f"  # a control character, and so a separator that splits no line
 SEPARATORS = {
     "tab": "\t",
     "semicolon": ";",

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...expressions.names import match_name
 from ...numeric.errors import RefbootError, brief
 from ...report.document import printable
-from .cells import decimal_marks, is_number, tidy
+from .cells import decimal_marks, is_number, is_quantity, tidy
 from .hints import ONE_COLUMN, SEPARATORS, Hints
 from .layout import Layout, filled_width, find_layout, fits
 from .source import Row, read_text, split_rows, without_markdown
@@ -101,6 +101,8 @@ def parse_sheet(text: str, hints: Hints, wanted: Collection[str] = ()) -> Sheet:
         raise RefbootError("there are no rows of data" + _only_header(layout))
     for row in layout.titles[-1:]:
         remark(f"lines up to {row.line} were passed over as a title")
+    if layout.header and not wanted and is_quantity(" ".join(layout.header.cells)):
+        remark(f"line {layout.header.line} was read as the header, though it holds a number")
     # Whoever asks for column x2 of a file with no header has said that it is a table.
     by_place = not layout.header and any(re.fullmatch(r"[xX]\d+", name) for name in wanted)
     is_list = hints.one_column or (layout.is_list() and not by_place)

@@ -21,7 +21,7 @@ _WORDS = (
 
 def refuse_summary_rows(sheet: Sheet, column: Column, values: Sequence[Value]) -> None:
     """Stating the last line with --lines turns this off."""
-    if sheet.hints.lines[1] is not None or len(sheet.names) < 2 or len(values) < 3:
+    if sheet.hints.lines[1] is not None or sheet.is_list or len(values) < 3:
         return
     rows = list(sheet.rows_from(column.lines[max(1, len(values) - _LAST_ROWS)]))
     for line, cells in rows:
