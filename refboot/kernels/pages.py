@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, repeat
+from itertools import accumulate
 from math import isqrt
 from operator import and_, xor
 
@@ -17,6 +17,8 @@ from ..streams.draws import Indices
 from ..streams.shake_bytes import BYTES, PAGE, Source
 from ..streams.shake_large import Node, root
 from .lanes import count_ones, pack
+
+Steps = list[tuple[bytes, bytes]]
 
 
 def page_chunks(source: Source, draw: Indices, first: int, stop: int) -> list[Sequence[bytes]]:
@@ -45,7 +47,8 @@ class _Tree:
         for part in reversed(node.planes()):
             plane = self.edge.get(part) or self.source.read(part, cuts[-1] // 8 + 1)
             bits = [
-                pack(plane[start >> 3 : (stop >> 3) + 1]) >> (start & 7) for start, stop in runs
+                int.from_bytes(plane[start >> 3 : (stop >> 3) + 1], "little") >> (start & 7)
+                for start, stop in runs
             ]
             places = [half for whole in places for half in _split(whole, bits)]
         for child, reached in zip(node.children(), places):
@@ -54,15 +57,16 @@ class _Tree:
 
     def root_cuts(self, count: int, resamples: int) -> Sequence[int]:
         """Where each resample's walks start, given that it needs `count` which are not dropped."""
-        walks = count * resamples * root(self.size).span // self.size
+        rate = root(self.size).span / self.size
+        walks = round(count * resamples * rate)
         walks += 6 * isqrt(walks)
         while True:
-            cuts = _cuts(*self._read_edge(walks), count, resamples)
+            cuts = _cuts(*self._read_edge(walks), count, resamples, rate)
             if cuts[-1] <= walks:
                 return cuts
             walks *= 2
 
-    def _read_edge(self, walks: int) -> tuple[list[tuple[bytes, bytes]], bytes]:
+    def _read_edge(self, walks: int) -> tuple[Steps, bytes]:
         """A walk can only be dropped on the way to the last row. For each node on that way: bits
         for the digits that drop a walk, and for those that go on. Then a 1 for each byte of the
         last page that drops one."""
@@ -94,23 +98,33 @@ def _trimmed(bits: int) -> bytes:
     return bits.to_bytes((bits.bit_length() + 7) // 8, "little")
 
 
-def _cuts(steps: list[tuple[bytes, bytes]], beyond: bytes, count: int, resamples: int) -> list[int]:
-    """Send `count` walks, then as many more as were dropped, and so on until none is."""
-    used = [0] * len(steps)
-    used_bytes = 0
+def _cuts(steps: Steps, beyond: bytes, count: int, resamples: int, rate: float) -> list[int]:
+    """Move each cut until just `count` walks since the last one are kept.
+
+    It takes `rate` walks to keep one, on average, so three moves on that scale come close. After
+    them the cut moves by what is missing, which cannot overshoot. Where it stops among dropped
+    walks makes no difference.
+    """
+    used = [0] * (len(steps) + 1)  # the cut at each node on the way, and at the last page
+    levels, read = list(enumerate(steps)), int.from_bytes
     cuts = [0]
-    for walks in repeat(count, resamples):
-        while walks:
-            dropped = 0
-            for level, (dropping, onward) in enumerate(steps):
-                start = used[level]
-                used[level] = stop = start + walks
-                span, run = slice(start >> 3, (stop >> 3) + 1), (1 << walks) - 1 << (start & 7)
+    for _ in range(resamples):
+        missing, moves = count, 0
+        while missing:
+            moves += 1
+            walks = max(round(missing * rate), -used[0]) if moves <= 3 else missing
+            missing -= walks
+            sign, walks, dropped = (1, walks, 0) if walks > 0 else (-1, -walks, 0)
+            for level, (dropping, onward) in levels:
+                start = used[level] if sign > 0 else used[level] - walks
+                used[level] += sign * walks
+                span = slice(start >> 3, (start + walks >> 3) + 1)
+                run = (1 << walks) - 1 << (start & 7)
                 if dropping:
-                    dropped += count_ones(int.from_bytes(dropping[span], "little") & run)
-                walks = count_ones(int.from_bytes(onward[span], "little") & run)
-            dropped += beyond.count(1, used_bytes, used_bytes + walks)
-            used_bytes += walks
-            walks = dropped
+                    dropped += count_ones(read(dropping[span], "little") & run)
+                walks = count_ones(read(onward[span], "little") & run)
+            start = used[-1] if sign > 0 else used[-1] - walks
+            used[-1] += sign * walks
+            missing += sign * (dropped + beyond.count(1, start, start + walks))
         cuts.append(used[0])
     return cuts

@@ -18,7 +18,7 @@ from .shake_bytes import PAGE, Source
 from .shake_large import is_paged, large_shuffle, paged_indices, sparse_indices
 
 MAX_SEED = 2**128 - 1
-MIN_BLOCK, MAX_BLOCK = 8, 1024
+MIN_BLOCK, MAX_BLOCK = 16, 1024
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from math import isqrt
 
 PAGE = 256  # as many rows as one byte can tell apart
 
+_PIECE = 256
+
 BYTES = bytes(range(PAGE))
 
 
@@ -23,11 +25,12 @@ class Source:
         return shake_128((self.prefix + part).encode()).digest(length)
 
     def pieces(self, part: str) -> Iterator[bytes]:
-        """A whole sequence, in growing pieces."""
-        done, length = 0, 512
+        """A whole sequence, in short pieces."""
+        done, length = 0, _PIECE
         while True:
-            yield self.read(part, length)[done:]
-            done, length = length, 2 * length
+            known = self.read(part, length)
+            yield from (known[first : first + _PIECE] for first in range(done, length, _PIECE))
+            done, length = length, 4 * length
 
     def below(self, part: str, size: int, count: int) -> bytes:
         """`count` draws from 0 .. size-1: bytes modulo `size`, less those that would bias it."""

@@ -11,7 +11,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, repeat
-from operator import add
+from operator import add, itemgetter
 from typing import NamedTuple
 
 from .draws import Indices
@@ -78,7 +78,7 @@ def _open(source: Source, node: Node, size: int) -> Iterator[Iterator[int]]:
     else:
         children = [_walks(source, child, size) for child in node.children()]
         for planes in zip(*map(source.pieces, node.planes())):
-            yield map(next, map(children.__getitem__, _digits(planes)))
+            yield map(next, itemgetter(*_digits(planes))(children))
 
 
 def _digits(planes: Sequence[bytes]) -> bytes:
