@@ -14,9 +14,16 @@ if TYPE_CHECKING:
     from .api.bootstrap import BootstrapResult as BootstrapResult
     from .api.bootstrap import bootstrap as bootstrap
     from .api.jackknife import jackknife as jackknife
+    from .api.permutation import permutation_test as permutation_test
+    from .api.permutation_result import PermutationResult as PermutationResult
     from .api.supplied import from_replicates as from_replicates
     from .inference.conventions import Conventions as Conventions
     from .inference.intervals import Interval as Interval
+    from .models.fitted import Fit as Fit
+    from .models.fitted import fit as fit
+    from .models.simulation import simulate as simulate
+    from .models.tolerance import tolerance_limits as tolerance_limits
+    from .models.validation import cross_validate as cross_validate
     from .numeric.distribution import Distribution as Distribution
     from .numeric.errors import OutOfReach as OutOfReach
     from .numeric.errors import RefbootError as RefbootError
@@ -38,6 +45,13 @@ if TYPE_CHECKING:
     from .streams.shake import Shake as Shake
 
 _HOMES = {
+    "fit": "models.fitted",
+    "Fit": "models.fitted",
+    "simulate": "models.simulation",
+    "cross_validate": "models.validation",
+    "tolerance_limits": "models.tolerance",
+    "permutation_test": "api.permutation",
+    "PermutationResult": "api.permutation_result",
     "Weibull": "shapes.continuous",
     "Exponential": "shapes.continuous",
     "Triangular": "shapes.continuous",

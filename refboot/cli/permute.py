@@ -1,0 +1,90 @@
+"""`refboot permute`."""
+
+from __future__ import annotations
+
+import argparse
+
+from ..api.permutation import ENGINES, RESAMPLES, SMALL_SPACE, UNDEFINED, permutation_test
+from ..api.permutation_statistics import shorthand
+from ..inference.intervals import SIDES
+from ..numeric.errors import RefbootError
+from .data import add_data_options, load
+from .output import add_output_options, emit
+from .progress import add_execution_options, execution
+
+EXAMPLE = """
+refboot permute golden/record.csv --stat "mean(change)" --paired --rng 1
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--stat",
+        action="append",
+        metavar="EXPRESSION",
+        help='such as "median(a) - median(b)", t, F or "F(a, b, c)" (default: the mean difference, '
+        "the correlation, or F for a --group with more than two labels)",
+    )
+    add("--association", action="store_true", help="shuffle one column against the other")
+    add("--shuffle", metavar="COLUMN", help="the same for more columns: the one that is shuffled")
+    add(
+        "--alternative",
+        choices=SIDES,
+        help="default: two-sided, which is twice the smaller tail; greater for F and eta_squared",
+    )
+    add(
+        "--resamples",
+        type=int,
+        metavar="B",
+        help=f"draw B arrangements unless there are no more than that (default: try all of up to "
+        f"{SMALL_SPACE:,}, else draw {RESAMPLES})",
+    )
+    way = parser.add_mutually_exclusive_group().add_argument
+    way("--exact", action="store_const", const=True, help="try every arrangement, or refuse")
+    way("--sampled", dest="exact", action="store_const", const=False, help="always draw them")
+    add("--rng", metavar="SEED", help="such as 42, lehmer:2468 or numpy:42 (default: a fresh seed)")
+    add("--undefined", choices=UNDEFINED, default="refuse", help="arrangements with no value")
+    add("--engine", choices=ENGINES, default="auto", help="literal uses no fast kernel")
+    add_execution_options(parser)
+    add_data_options(parser)
+    add_output_options(parser, plot=True, table=True)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    text, *others = arguments.stat or [None]
+    if others:
+        raise RefbootError("a permutation test takes one --stat; run it once for each")
+    association = arguments.shuffle or arguments.association
+    if association and arguments.group:
+        raise RefbootError(
+            "--group compares groups, and --association relates two columns of each row; choose one"
+        )
+    short = None if text is None else shorthand(text)
+    names_no_column = text is None or (short is not None and not short[1])
+    loaded = load(arguments, [] if names_no_column else [text])
+    if text is None and arguments.group and len(loaded.data) > 2:
+        text = "F"
+    with execution(arguments) as how:
+        result = permutation_test(
+            loaded.data,
+            text,
+            paired=loaded.paired,
+            association=association,
+            alternative=arguments.alternative,
+            n_resamples=arguments.resamples,
+            exact=arguments.exact,
+            rng=arguments.rng,
+            undefined=arguments.undefined,
+            engine=arguments.engine,
+            **how,
+        )
+    emit(
+        arguments,
+        result.report(),
+        result.to_dict() if arguments.json else {},
+        plot=result.plot,
+        table=lambda: {result.name: result.values.floats()},
+        notes=loaded.notes,
+    )
+    return 0

@@ -1,0 +1,136 @@
+"""The fast twin of `resampling.permutation`: the same values, by kernels where they apply."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from operator import itemgetter, mul
+
+from ..expressions.aggregated import Aggregated, Term
+from ..expressions.binding import UndefinedRow
+from ..expressions.formulas import Formula
+from ..expressions.parser import Call, column_names
+from ..expressions.statistic import Statistic
+from ..expressions.sums import SumAggregate, monomial
+from ..numeric.vectors import Scaled, Vector, concatenate, constant, repeated
+from ..resampling import permutation as literal_loop
+from ..resampling.permutation import Arrangements
+from ..resampling.permutation_designs import Association
+from ..streams.draws import Row
+from ..streams.shake import Shake
+from .batches import Listed
+from .permutation_catalogues import Catalogue, catalogue
+from .terms import Terms
+from .units import Units
+
+_DRAWS_IN_A_BATCH = 2**18
+_CATALOGUE_ROWS = 2**19  # or a few for each row of the data, if that is more
+
+Kernel = Callable[[Sequence[Row]], Sequence[Vector]]  # from draws to the values of each term
+
+
+@dataclass(frozen=True, eq=False)
+class Rearranged:
+    """A test, as a job for `run_chunks`. A kernel's tables are made once in each process."""
+
+    statistic: Statistic
+    arrangements: Arrangements
+    literal: bool = False
+
+    def __call__(self, start: int, stop: int) -> Vector:
+        statistic = self.statistic
+        if not isinstance(statistic, Aggregated) or self._kernel is None:
+            return literal_loop.replicates(statistic, self.arrangements, start, stop)
+        rows, size = self.arrangements.rows(start, stop), max(1, _DRAWS_IN_A_BATCH // self.cost)
+        values = map(self._kernel, iter(lambda: list(islice(rows, size)), []))
+        return statistic.combine(list(map(concatenate, zip(*values))))[0]
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Rearranged, (self.statistic, self.arrangements, self.literal)
+
+    @property
+    def cost(self) -> int:
+        return sum(map(len, self.statistic.samples))
+
+    @property
+    def align(self) -> int:
+        """Cuts at multiples of this waste no draws."""
+        is_quick = isinstance(self.statistic, Aggregated) and not self.literal
+        stream = self.arrangements.stream
+        if is_quick and isinstance(stream, Shake):
+            return max(stream.block_sizes(self.arrangements.design.plan))
+        return 1
+
+    @cached_property
+    def _kernel(self) -> Kernel | None:
+        statistic, design = self.statistic, self.arrangements.design
+        if self.literal or not isinstance(statistic, Aggregated):
+            return None
+        products = isinstance(design, Association) and _by_products(statistic, design.moved)
+        if products:
+            return products
+        room = min(max(_CATALOGUE_ROWS, 8 * self.cost), self.cost * self.arrangements.total)
+        listed = catalogue(design, room)
+        return None if listed is None else _by_catalogue(statistic, listed)
+
+
+def _by_catalogue(statistic: Aggregated, listed: Catalogue) -> Kernel | None:
+    try:
+        bound = statistic.on(listed.samples)
+    except UndefinedRow:  # the literal loop finds the arrangements that have such a row
+        return None
+    if any(term.rounded_by for term in bound.terms) and _has_rounded_ratios(bound):
+        return None
+    sizes = zip(map(len, listed.samples), map(len, statistic.samples))
+    terms = Terms(bound.terms, [Units(range(rows), count) for rows, count in sizes])
+    return lambda rows: terms(list(map(Listed, zip(*map(listed.pick, rows)))))
+
+
+def _has_rounded_ratios(bound: Aggregated) -> bool:
+    """A logarithm is rounded wherever it stands. Ratios are rounded only in the company of too
+    many denominators, so an arrangement may keep exact what the catalogue does not."""
+    alone = bound.on(tuple(table.take([0]) for table in bound.samples))
+    return any(term.rounded_by > own.rounded_by for term, own in zip(bound.terms, alone.terms))
+
+
+def _by_products(statistic: Aggregated, moved: str) -> Kernel | None:
+    """For association by corr and cov, where a catalogue would have n^2 rows.
+
+    Of the sums that these need, only that of the products x y depends on the arrangement.
+    """
+    if not isinstance(statistic.combine, Formula):
+        return None
+    pairs = zip(statistic.terms, statistic.combine.calls)
+    kernels = [_term_by_products(term, call, moved) for term, call in pairs]
+    if None in kernels:
+        return None
+    return lambda rows: [kernel(rows) for kernel in kernels if kernel]
+
+
+def _term_by_products(
+    term: Term, call: Call, moved: str
+) -> Callable[[Sequence[Row]], Vector] | None:
+    aggregate, columns = term.aggregate, term.columns
+    names = column_names(call)
+    if moved not in names or names == [moved]:
+        value = term.value(range(len(columns[0])))
+        return lambda rows: repeated(value, len(rows))
+    sides = list(map(column_names, call.arguments))
+    is_apart = [moved] in sides and sum(moved in side for side in sides) == 1
+    if not (is_apart and isinstance(aggregate, SumAggregate) and term.keep is None):
+        return None
+    moving, staying = (column.numerators for column in columns[:: 1 if moved in sides[0] else -1])
+    products = {powers: monomial(columns, powers) for powers in aggregate.monomials}
+    totals = {powers: sum(product.numerators) for powers, product in products.items()}
+
+    def kernel(rows: Sequence[Row]) -> Vector:
+        crossed = [sum(map(mul, staying, itemgetter(*order)(moving))) for (order,) in rows]
+        sums = (
+            Scaled(crossed if all(powers) else [totals[powers]] * len(rows), product.denominator)
+            for powers, product in products.items()
+        )
+        return aggregate.from_sums(constant(len(staying), len(rows)), *sums)
+
+    return kernel

@@ -1,0 +1,44 @@
+"""The permutation test, literally: rearrange the data, and work out the statistic afresh."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from ..expressions.binding import UndefinedRow
+from ..expressions.statistic import Statistic
+from ..expressions.table import Samples, all_rows
+from ..numeric.exact import Number
+from ..numeric.vectors import Vector, collect
+from ..streams.draws import Row, Stream
+from .permutation_designs import Rearrangement
+
+
+@dataclass(frozen=True, eq=False)
+class Arrangements:
+    """`total` arrangements: random ones from the stream or, if there is none, each one once."""
+
+    design: Rearrangement
+    stream: Stream | None
+    total: int
+
+    def rows(self, start: int, stop: int) -> Iterator[Row]:
+        if self.stream is None:
+            return islice(self.design.every(start), stop - start)
+        return self.stream.rows(self.design.plan, start, stop, self.total)
+
+    def datasets(self, start: int, stop: int) -> Iterator[Samples]:
+        return map(self.design.apply, self.rows(start, stop))
+
+
+def replicates(statistic: Statistic, arrangements: Arrangements, start: int, stop: int) -> Vector:
+    return collect([_value(statistic, samples) for samples in arrangements.datasets(start, stop)])
+
+
+def _value(statistic: Statistic, samples: Samples) -> Number:
+    try:
+        return statistic.on(samples).evaluate([all_rows(samples)])[0][0]
+    except UndefinedRow:
+        return math.nan
