@@ -39,6 +39,7 @@ def run_chunks(
 
     `cost` is the rough number of elements in one item. Chunks start at multiples of `align`.
     `setup` is the time that a worker needs to start on a chunk, counted in items.
+    `sequential` says that it must also redraw all that precedes the chunk.
     """
     if executor is not None and not callable(getattr(executor, "submit", None)):
         raise RefbootError(

@@ -60,8 +60,6 @@ class Replicates:
     @property
     def setup(self) -> int:
         """Roughly how many replicates a worker could have made while it got ready."""
-        if getattr(self.stream, "sequential", False):  # it must redraw all that goes before
-            return self.total
         return _TABLES_COST if self._has_kernel else 0
 
     @property

@@ -9,6 +9,8 @@ from __future__ import annotations
 import struct
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import repeat
+from operator import and_, sub
 
 ROWS_PER_SUM = 256  # 256 bytes add up to less than 2^16
 
@@ -41,7 +43,7 @@ def add_rows(rows: Sequence[int], width: int) -> int:
     total = 0
     for first in range(0, len(rows), ROWS_PER_SUM):
         group = rows[first : first + ROWS_PER_SUM]
-        even = sum(map(even_lanes.__and__, group))
+        even = sum(map(and_, group, repeat(even_lanes)))
         odd = sum(group) - even >> 8
         wide = bytearray(16 * pairs)
         for place, half in ((0, even), (8, odd)):
@@ -65,7 +67,7 @@ class ByteLanes:
 
         128 + limit - row never borrows from the next lane, and keeps its top bit if row <= limit.
         """
-        return map(self.flags.__and__, map((limit | self.flags).__sub__, rows))
+        return map(and_, map(sub, repeat(limit | self.flags), rows), repeat(self.flags))
 
     def carries(self, left: int, right: int) -> int:
         """1 in each lane where left + right exceeds 255: the top bit of their average."""

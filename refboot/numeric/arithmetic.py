@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import math
 import operator
+import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 from .errors import OutOfReach, RefbootError
@@ -122,6 +124,11 @@ def square_root(vector: Vector) -> Floats:
     if isinstance(vector, Floats):
         return Floats(list(map(root, vector.values)))
     vector = vector.ratios()
+    with suppress(ArithmeticError, ValueError):
+        # The usual case. While a ratio is a float of full precision, this is `root_of_ratio`.
+        squares = list(map(operator.truediv, vector.numerators, vector.denominators))
+        if sum(map(operator.le, squares, repeat(sys.float_info.min))) == vector.numerators.count(0):
+            return Floats(list(map(math.sqrt, squares)))
     return Floats(list(map(root_of_ratio, vector.numerators, vector.denominators)))
 
 

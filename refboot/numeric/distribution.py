@@ -103,7 +103,8 @@ def tally(values: Vector, weights: Sequence[int] | None = None) -> Distribution:
     for key, weight in zip(keys, weights or ()):
         totals[key] += weight
     distinct = sorted(totals)
-    ordered_weights = list(map(totals.__getitem__, distinct))
+    is_untied = weights is None and len(distinct) == len(keys)
+    ordered_weights = [1] * len(keys) if is_untied else [totals[key] for key in distinct]
     if isinstance(values, Scaled):
         return Distribution(Scaled(distinct, values.denominator), ordered_weights)
     unrounded = (values, weights) if isinstance(values, Ratios) else None

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, repeat
+from operator import truediv
 from typing import Union
 
 from .exact import Number, is_undefined, quotient, to_float
@@ -65,7 +66,10 @@ class Ratios:
         )
 
     def floats(self) -> Sequence[float]:
-        return list(map(quotient, self.numerators, self.denominators))
+        try:
+            return list(map(truediv, self.numerators, self.denominators))
+        except ArithmeticError:  # an entry is undefined or too large
+            return list(map(quotient, self.numerators, self.denominators))
 
     def ratios(self) -> Ratios:
         return self
@@ -147,7 +151,10 @@ def concatenate(parts: Sequence[Vector]) -> Vector:
 
 
 def _join(parts: Iterable[Sequence[int]]) -> list[int]:
-    return list(chain.from_iterable(parts))
+    joined: list[int] = []
+    for part in parts:
+        joined += part
+    return joined
 
 
 def defined_positions(vector: Vector) -> Sequence[int]:
