@@ -1,0 +1,138 @@
+"""`refboot fit`."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from ..models.fit_report import fit_table
+from ..models.fitted import Fit, fit
+from ..report.document import Paragraph, Report, Reported
+from ..report.records import to_json
+from ..resampling.rows import Ordinary
+from . import options
+from .model_data import is_stored_fit, load_model_columns, new_rows_from
+from .output import add_output_options, emit, write_file
+from .progress import add_execution_options, execution
+from .reading.hints import add_reading_options
+
+EXAMPLE = """
+refboot fit docs/data/clamp.csv "force ~ log(torque)" --predict torque=120,130 --save clamp.json
+refboot fit docs/data/clamp.csv "force ~ log(torque)" --bootstrap residuals --rescale --rng 1
+refboot fit docs/data/games.csv "points ~ ." --stat adjusted_r_squared --cross-validate --rng 1
+"""
+
+# Any of these asks for a bootstrap by rows, without --bootstrap.
+_BOOTSTRAP_OPTIONS = ("resamples", "method", "standard_error", "null", "quantile", "undefined")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="the data; - is standard input")
+    add("formula", metavar="FORMULA", help='such as "log(y) ~ a * b + x^2"')
+    add("--weights", metavar="COLUMN", help="in proportion to 1 / variance")
+    add("--drop-missing", action="store_true", help="leave out rows with a missing or bad value")
+    add("--save", type=_stored_path, metavar="FILE.json", help="store the fit for refboot simulate")
+    add = parser.add_argument_group("predictions").add_argument
+    add(
+        "--predict",
+        action="append",
+        metavar="NAME=VALUES",
+        help="such as x=1,2; once for each name",
+    )
+    add("--predict-file", metavar="FILE", help="a table of new rows")
+    add("--original-scale", action="store_true", help="undo a logarithm of the response")
+    add = parser.add_argument_group("resampling").add_argument
+    add("--bootstrap", nargs="?", const="rows", choices=("rows", "residuals", "wild"))
+    add("--rescale", action="store_true", help="divide each residual by sqrt(1 - leverage)")
+    add("--jackknife", action="store_true", help="refit without each row, or each of --clusters")
+    add(
+        "--stat",
+        action="append",
+        metavar="EXPRESSION",
+        help="of the coefficients, r_squared, adjusted_r_squared, rmse and prediction; may be "
+        "repeated (default: the predictions if there are any, else the coefficients)",
+    )
+    add("--resamples", type=int, metavar="B", help="default: 9999")
+    add(
+        "--cross-validate", nargs="?", const=0, type=int, metavar="K", help="default: leave one out"
+    )
+    add("--hold-out", metavar="SHARE", help="predict this share or number of random rows")
+    add("--rng", metavar="SEED", help="such as 42 or lehmer:2468 (default: a fresh seed)")
+    add_execution_options(parser)
+    options.add_interval_options(parser)
+    options.add_scheme_options(parser)
+    add_reading_options(parser)
+    add_output_options(parser, plot=True, table=True)
+
+
+def _stored_path(path: str) -> str:
+    if not is_stored_fit(path):
+        raise argparse.ArgumentTypeError("give a name that ends in .json")
+    return path
+
+
+def run(arguments: argparse.Namespace) -> int:
+    level, scheme = options.level_from(arguments), options.scheme_from(arguments)
+    data, notes = load_model_columns(arguments, scheme.label_columns())
+    model = fit(data, arguments.formula, weights=arguments.weights)
+    at, parts = new_rows_from(arguments, model), dict[str, Reported]()
+    # --output saves the replicates; without a bootstrap, the predictions; or else the rows.
+    table: Callable[[], Mapping[str, Sequence[Any]]] = partial(fit_table, model, level)
+    if at is not None:
+        predictions = model.predict(at, level, original_scale=arguments.original_scale)
+        parts["predictions"], table = predictions, predictions.table
+    implied = any(getattr(arguments, name) is not None for name in _BOOTSTRAP_OPTIONS)
+    shared = arguments.stat or scheme != Ordinary()  # these serve the jackknife too
+    if arguments.bootstrap or arguments.rescale or implied or (shared and not arguments.jackknife):
+        found = _bootstrap(arguments, model, at)
+        parts["bootstrap"] = found.summary(**options.summary_options(arguments))
+        table = partial(_replicates, found)
+    if arguments.jackknife:
+        found = model.jackknife(arguments.stat, at=at, groups=arguments.clusters)
+        parts["jackknife"] = found.summary(level)
+    parts.update(_validations(arguments, model))
+    record = {}
+    if arguments.json or arguments.save:
+        record = {**model.to_dict(level), "notes": [*model.notes, *notes]}
+        record.update({name: part.to_dict() for name, part in parts.items()})
+    if arguments.save:
+        write_file(arguments.save, lambda file: print(to_json(record), file=file))
+    report = model.report(level).with_notes(notes)
+    for section in (part.report() for part in parts.values()):
+        report = Report(report.title, [*report.blocks, Paragraph(section.title), *section.blocks])
+    emit(arguments, report, record, plot=partial(model.plot, level), table=table)
+    return 0
+
+
+def _bootstrap(arguments: argparse.Namespace, model: Fit, at: object) -> Any:
+    with execution(arguments) as how:
+        return model.bootstrap(
+            arguments.stat,
+            by=arguments.bootstrap or "rows",
+            at=at,
+            rescale=arguments.rescale,
+            scheme=options.scheme_from(arguments),
+            n_resamples=arguments.resamples,
+            rng=arguments.rng,
+            conventions=options.conventions_from(arguments),
+            undefined=arguments.undefined,
+            **how,
+        )
+
+
+def _replicates(found: Any) -> dict[str, Sequence[float]]:
+    return {result.name: result.values.floats() for result in found.summarised()[0]}
+
+
+def _validations(arguments: argparse.Namespace, model: Fit) -> dict[str, Reported]:
+    parts: dict[str, Reported] = {}
+    if arguments.cross_validate is not None:
+        folds = arguments.cross_validate or None
+        parts["cross_validation"] = model.cross_validate(folds=folds, rng=arguments.rng)
+    if arguments.hold_out is not None:
+        amount = options.share_from(arguments.hold_out, "--hold-out")
+        parts["hold_out"] = model.cross_validate(hold_out=amount, rng=arguments.rng)
+    return parts

@@ -1,0 +1,91 @@
+"""The columns that a model needs from a file, and values typed as NAME=VALUES."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ..expressions.names import match_name
+from ..expressions.parser import Name, walk
+from ..expressions.rows import text_comparison
+from ..models.fitted import Fit
+from ..models.formula import Formula, read_formula
+from ..numeric.errors import RefbootError, brief
+from ..numeric.exact import parse_decimal
+from .output import protect_input
+from .reading.hints import hints_from
+from .reading.selection import complete_rows, number_columns, read_wide
+from .reading.sheet import Sheet, read_sheet
+
+Columns = dict[str, Sequence[Any]]
+
+
+def load_model_columns(
+    arguments: argparse.Namespace, labels: Sequence[str]
+) -> tuple[Columns, list[str]]:
+    """What the formula, the weights and the scheme use, and notes on any rows that were dropped."""
+    protect_input(arguments, arguments.file)
+    response = arguments.formula.partition("~")[0].strip()
+    sheet = read_sheet(arguments.file, hints_from(arguments), re.findall(r"^\w+$", response))
+    names = list(dict.fromkeys(filter(None, sheet.names)))
+    weights = [match_name(arguments.weights, names)] if arguments.weights else []
+    formula = read_formula(arguments.formula, names, weights)
+    declared = [factor.label for factor in formula.factors if factor.is_category]
+    texts = [name for name in _text_columns(formula, sheet) if name not in declared]
+    numbers = [name for name in formula.columns if name not in (*declared, *texts)]
+    labels = [match_name(label, names) for label in labels]
+    table, notes = read_wide(sheet, [*numbers, *weights], texts, [*declared, *labels]), list[str]()
+    columns = complete_rows(table, arguments.drop_missing, notes)
+    return {name: columns[name] for name in names if name in columns}, notes
+
+
+def _text_columns(formula: Formula, sheet: Sheet) -> list[str]:
+    """Those that are compared with text, and bare terms that hold no numbers."""
+    nodes = [factor.node for factor in (formula.response, *formula.factors)]
+    comparisons = (text_comparison(part) for node in nodes for part in walk(node))
+    bare = [node.name for node in nodes[1:] if isinstance(node, Name)]
+    return [
+        *(comparison[0] for comparison in comparisons if comparison),
+        *without_numbers(bare, sheet),
+    ]
+
+
+def without_numbers(names: Sequence[str], sheet: Sheet) -> list[str]:
+    numeric = number_columns(sheet, ()) if sheet.layout.header else sheet.names
+    return [name for name in names if sheet.names[sheet.position(name)] not in numeric]
+
+
+def is_stored_fit(path: str) -> bool:
+    return path.lower().endswith(".json")
+
+
+def new_rows_from(arguments: argparse.Namespace, model: Fit) -> Columns | None:
+    regression = model.regression
+    predictors = regression.layout.formula.predictors
+    columns: Columns = {}
+    for name, text in assignments(arguments.predict or (), "--predict").items():
+        name = match_name(name, regression.table.names)
+        cells = [cell.strip() for cell in text.split(",")]
+        is_numeric = regression.table.is_numeric(name)
+        columns[name] = [parse_decimal(cell, name) for cell in cells] if is_numeric else cells
+    if arguments.predict_file:
+        wanted = [name for name in predictors if name not in columns]
+        numbers = list(filter(regression.table.is_numeric, wanted))
+        texts = [name for name in wanted if name not in numbers]
+        hints = hints_from(arguments)._replace(lines=(1, None))
+        protect_input(arguments, arguments.predict_file)
+        table = read_wide(read_sheet(arguments.predict_file, hints, wanted), numbers, texts, ())
+        columns.update(complete_rows(table, False, []))
+    return columns or None
+
+
+def assignments(texts: Sequence[str], option: str) -> dict[str, str]:
+    found = {}
+    for text in texts:
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not (name and equals) or name.strip("`") in found:
+            raise RefbootError(f"write {option} NAME=..., once for each name, not {brief(text)}")
+        found[name.strip("`")] = value
+    return found

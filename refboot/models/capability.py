@@ -1,0 +1,108 @@
+"""How a simulated output sits between specification limits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple, Optional
+
+from ..numeric.distribution import Distribution
+from ..numeric.errors import RefbootError, brief
+from ..numeric.exact import root, to_float, to_fraction
+from ..numeric.moments import moments
+
+Limits = tuple[Optional[Fraction], Optional[Fraction]]
+
+
+class Summary(NamedTuple):
+    """The sd has divisor n - 1; skewness and kurtosis (3 if normal) are the plain moment ratios."""
+
+    size: int
+    mean: Fraction
+    sd: float
+    skewness: float
+    kurtosis: float
+
+    @property
+    def mean_error(self) -> float:
+        return self.sd / math.sqrt(self.size)
+
+    @property
+    def sd_error(self) -> float:
+        return self.mean_error * math.sqrt(max(0.0, self.kurtosis - 1)) / 2
+
+
+def summarise(distribution: Distribution) -> Summary:
+    count = distribution.total
+    mean, second, third, fourth = moments(distribution.values, 4, distribution.weights)
+    if not second:
+        return Summary(count, mean, 0.0, 0.0, 1.0)
+    skewness = math.copysign(root(third**2 / second**3), 1 if third >= 0 else -1)
+    sd = root(second * count / (count - 1))
+    return Summary(count, mean, sd, skewness, to_float(fourth / second**2))
+
+
+@dataclass(frozen=True)
+class Capability:
+    """Shares are counted, not taken from a normal curve; a value on a limit is inside.
+
+    Each `_error` is a Monte Carlo standard error. Cp needs both limits, and neither index has a
+    value if the output is constant.
+    """
+
+    lower: float | None
+    upper: float | None
+    below: float
+    above: float
+    outside: float
+    outside_error: float
+    cp: float | None
+    cp_error: float | None
+    cpk: float | None
+    cpk_error: float | None
+
+
+def read_limits(limits: object) -> Limits:
+    ends = list(limits) if isinstance(limits, Iterable) else []
+    if len(ends) != 2:
+        raise RefbootError(
+            f"limits must be (lower, upper), with None for no limit: {brief(limits)}"
+        )
+    lower, upper = (
+        None if end is None or end == absent else to_fraction(end, "a specification limit")
+        for end, absent in zip(ends, (-math.inf, math.inf))
+    )
+    if lower is not None and upper is not None and lower >= upper:
+        raise RefbootError("the lower limit must be below the upper; check their order")
+    return lower, upper
+
+
+def capability(distribution: Distribution, summary: Summary, limits: Limits) -> Capability:
+    """Cp = (upper - lower) / 6 sd, and Cpk = (from the mean to the nearer limit) / 3 sd."""
+    (lower, upper), count = limits, distribution.total
+    if lower is None and upper is None:
+        raise RefbootError("capability needs a specification limit; give lower, upper or both")
+    below = 0 if lower is None else distribution.split(lower)[0]
+    above = 0 if upper is None else count - sum(distribution.split(upper))
+    outside = (below + above) / count
+    cp = cp_error = cpk = cpk_error = None
+    if summary.sd:
+        sd = Fraction(summary.sd)
+        sides = ((side, end) for side, end in zip((-1, 1), limits) if end is not None)
+        margin, side = min((side * (end - summary.mean), side) for side, end in sides)
+        cpk = to_float(margin / (3 * sd))
+        cpk_error = _cpk_error(cpk, side, summary)
+        if lower is not None and upper is not None:
+            cp = to_float((upper - lower) / (6 * sd))
+            cp_error = cp * (summary.sd_error / summary.sd)
+    low, high = (None if end is None else to_float(end) for end in limits)
+    shares = (below / count, above / count, outside, math.sqrt(outside * (1 - outside) / count))
+    return Capability(low, high, *shares, cp, cp_error, cpk, cpk_error)
+
+
+def _cpk_error(cpk: float, side: int, summary: Summary) -> float:
+    """By the delta method, n var = 1/9 + side cpk skewness / 3 + cpk^2 (kurtosis - 1) / 4."""
+    rest = math.sqrt(max(0.0, summary.kurtosis - 1 - summary.skewness**2)) * cpk / 2
+    return math.hypot(1 / 3 + side * cpk * summary.skewness / 2, rest) / math.sqrt(summary.size)

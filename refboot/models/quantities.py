@@ -1,0 +1,147 @@
+"""What can be resampled of a fit: its coefficients, its summaries, predictions, and any
+expression of those."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from operator import mul, sub
+from typing import Any
+
+from ..expressions.operations import evaluate
+from ..expressions.parser import Name, Node, column_names, parse
+from ..numeric.arithmetic import divide, multiply, scale, square_root, subtract
+from ..numeric.errors import RefbootError, brief
+from ..numeric.linear import Matrix, combination
+from ..numeric.vectors import Ratios, Scaled, Vector, constant
+from .formula import quote_names, resolve_names
+from .layout import Rows
+from .prediction import new_rows, range_notes, shown_rows
+from .regression import Regression
+from .sources import unused_name
+
+SUMMARIES = ("r_squared", "adjusted_r_squared", "rmse")
+
+
+@dataclass(frozen=True)
+class Refits:
+    """Many refits side by side, in the integers of the regression; each sequence has one entry
+    per refit. The last four are filled only if a summary is wanted."""
+
+    determinants: Sequence[int]  # 0 where the design is rank-deficient
+    coefficients: Matrix  # over the determinants
+    moments: Matrix = ()  # X'Wy
+    squares: Sequence[int] = ()  # y'Wy
+    total_weights: Sequence[int] = ()
+    counts: Sequence[int] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Quantities:
+    """Named trees. Their leaves are `SUMMARIES` and the keys of `linear`, each of which is a
+    combination of the coefficients."""
+
+    trees: Mapping[str, Node]
+    linear: Mapping[str, Sequence[Fraction]]
+    is_single: bool  # whether one number was asked for, not a collection
+    settings: Mapping[str, Any]
+    notes: Sequence[str]
+
+    @property
+    def needs_squares(self) -> bool:
+        leaves = {name for tree in self.trees.values() for name in column_names(tree)}
+        return not leaves.issubset(self.linear)
+
+    @property
+    def combinations(self) -> list[Sequence[Fraction]] | None:
+        """Those of the quantities themselves, if every one is a coefficient or a prediction."""
+        names = [tree.name for tree in self.trees.values() if isinstance(tree, Name)]
+        is_plain = len(names) == len(self.trees) and not self.needs_squares
+        return [self.linear[name] for name in names] if is_plain else None
+
+    def evaluate(self, regression: Regression, refits: Refits) -> tuple[Vector, ...]:
+        def known(node: Node) -> Vector | None:
+            if not isinstance(node, Name):
+                return None
+            if node.name in self.linear:
+                return _combined(self.linear[node.name], regression, refits)
+            return _summary(node.name, regression, refits)
+
+        length = len(refits.determinants)
+        return tuple(evaluate(tree, length, known) for tree in self.trees.values())
+
+
+def read_quantities(regression: Regression, statistic: object, at: object) -> Quantities:
+    names = regression.layout.names
+    linear = {name: [Fraction(name == other) for other in names] for name in names}
+    default, shown, notes = list(names), None, []
+    if at is not None:
+        table = new_rows(regression, at)
+        design = regression.layout.design(Rows(table, what="new row"))
+        suffixes = range(1, len(table) + 1) if len(table) > 1 else [""]
+        default = [unused_name(f"prediction{suffix}", names) for suffix in suffixes]
+        for row, name in enumerate(default):
+            linear[name] = [column[row] for column in design]
+        shown = shown_rows(regression, table)
+        notes = range_notes(regression, shown, "predictions")
+    if statistic is None:
+        trees: dict[str, Node] = {name: Name(name) for name in default}
+        is_single = at is not None and len(default) == 1
+        return Quantities(trees, linear, is_single, {"statistics": None, "at": shown}, notes)
+    leaves, texts = list(dict.fromkeys([*linear, *SUMMARIES])), _by_name(statistic)
+    trees = {name: _tree(text, leaves) for name, text in texts.items()}
+    return Quantities(
+        trees, linear, isinstance(statistic, str), {"statistics": texts, "at": shown}, notes
+    )
+
+
+def _by_name(statistic: object) -> Mapping[str, str]:
+    pairs = [(statistic, statistic)]
+    if isinstance(statistic, Mapping):
+        pairs = list(statistic.items())
+    elif isinstance(statistic, (list, tuple)):
+        pairs = [(text, text) for text in statistic]
+    texts = {str(name): text for name, text in pairs if isinstance(text, str)}
+    if not texts or not all(isinstance(text, str) for _, text in pairs):
+        raise RefbootError(
+            'a statistic of a fit is text such as "r_squared" or "(50 - intercept) / dose", or a '
+            f"list or dict of those, not {brief(statistic)}"
+        )
+    return texts
+
+
+def _tree(text: str, leaves: Sequence[str]) -> Node:
+    tree = resolve_names(parse(quote_names(text, leaves)), leaves, "name")
+    if not column_names(tree):
+        raise RefbootError(f"{brief(text)} uses nothing of the fit; name a coefficient in it")
+    return tree
+
+
+def _combined(weights: Sequence[Fraction], regression: Regression, refits: Refits) -> Vector:
+    factors = [weight * unit for weight, unit in zip(weights, regression.units)]
+    common = math.lcm(*(factor.denominator for factor in factors))
+    numerators = combination(refits.coefficients, [int(factor * common) for factor in factors])
+    return Ratios(numerators, [common * bottom for bottom in refits.determinants])
+
+
+def _summary(name: str, regression: Regression, refits: Refits) -> Vector:
+    """The residual sum of squares is y'Wy - b'X'Wy; the total is what the intercept leaves."""
+    unexplained = list(map(mul, refits.squares, refits.determinants))
+    for coefficients, moments in zip(refits.coefficients, refits.moments):
+        unexplained = list(map(sub, unexplained, map(mul, coefficients, moments)))
+    residual, counts = Ratios(unexplained, refits.determinants), Scaled(refits.counts)
+    degrees = subtract(counts, constant(len(regression.columns), len(counts)))
+    if name == "rmse":
+        return square_root(scale(divide(residual, degrees), regression.square_unit))
+    total: Vector = Scaled(refits.squares)
+    has_intercept = regression.layout.formula.has_intercept
+    if has_intercept:
+        total = subtract(total, Ratios([one**2 for one in refits.moments[0]], refits.total_weights))
+    share = divide(residual, total)
+    if name == "adjusted_r_squared":
+        share = multiply(
+            share, divide(subtract(counts, constant(has_intercept, len(counts))), degrees)
+        )
+    return subtract(constant(1, len(counts)), share)

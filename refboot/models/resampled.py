@@ -1,0 +1,123 @@
+"""The bootstrap and the jackknife of a fit, through the machinery of every other statistic."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..api.bootstrap import RESAMPLES, BootstrapResult, Run, require_resamples
+from ..api.bootstrap import solve as solve_bootstrap
+from ..api.execution import Progress
+from ..api.jackknife import JackknifeResult, JackknifeResults
+from ..api.problem import choose_scheme
+from ..api.results import Results
+from ..expressions.statistic import estimates
+from ..inference.conventions import Conventions, choose_conventions
+from ..inference.undefined import undefined_notes
+from ..numeric.errors import RefbootError, require_choice
+from ..numeric.vectors import first_undefined
+from ..resampling.grouped import Clusters
+from ..resampling.parametric import Parametric
+from ..resampling.rows import Ordinary
+from ..resampling.scheme import Scheme
+from ..streams.choose import choose_stream
+from .fit_problem import FitProblem, pose, require_reach
+from .refitting import FixedDesign, Residuals, Wild
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from .fitted import Fit
+
+WAYS = ("rows", "residuals", "wild")
+
+_SHRUNK = 0.95  # residuals this much smaller than the errors get a note
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FitBootstrap(BootstrapResult):
+    problem: FitProblem
+    n_rank_deficient: int
+
+    def own_figures(self) -> dict[str, Any]:
+        return {**super().own_figures(), "n_rank_deficient": self.n_rank_deficient}
+
+    def own_notes(self) -> list[str]:
+        count, rule = self.n_rank_deficient, self.conventions.undefined
+        try:
+            notes = undefined_notes("The fit, being rank-deficient,", count, self.n_resamples, rule)
+        except RefbootError as error:
+            way_out = 'or keep the design with by="residuals" or "wild" (--bootstrap wild)'
+            raise RefbootError(f"{error}, {way_out}") from None
+        if self.n_undefined > count:
+            notes += super().own_notes()
+        return [*notes, *self.problem.subject.quantities.notes, *self._scheme_notes()]
+
+    def _scheme_notes(self) -> list[str]:
+        scheme, regression = self.problem.scheme, self.problem.subject.regression
+        ratio = math.sqrt(regression.degrees / len(regression))
+        if isinstance(scheme, FixedDesign) and not scheme.rescale and ratio < _SHRUNK:
+            return [
+                f"Residuals are smaller than the errors behind them, here by about {1 - ratio:.0%}, "
+                "and so is this spread; rescale=True (--rescale) makes up for it."
+            ]
+        return []
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FitJackknife(JackknifeResult):
+    problem: FitProblem
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.problem.subject.quantities.notes, *super().notes)
+
+
+def choose_way(by: object, rescale: bool, given: object) -> Scheme:
+    way, scheme = require_choice("way to resample", by, WAYS), choose_scheme(given)
+    if way == "rows" and (rescale or isinstance(scheme, Parametric)):
+        raise RefbootError('to give the rows new errors, say by="residuals" or by="wild"')
+    if way != "rows" and scheme != Ordinary():
+        raise RefbootError(f'a scheme draws rows, so it goes with by="rows", not with "{way}"')
+    return {"rows": scheme, "residuals": Residuals(rescale), "wild": Wild(rescale)}[way]
+
+
+def choose_run(rng: object, count: object, conventions: Any, undefined: str | None) -> Run:
+    chosen = choose_conventions(conventions, Conventions(), undefined)
+    return Run(choose_stream(rng), require_resamples(RESAMPLES if count is None else count), chosen)
+
+
+def bootstrap_fit(
+    problem: FitProblem, run: Run, executor: Executor | None, progress: Progress | None
+) -> FitBootstrap | Results[FitBootstrap]:
+    if not isinstance(problem.scheme, FixedDesign):
+        require_reach(problem.subject.regression, run.n_resamples)
+    elif run.conventions.acceleration == "regression":
+        raise RefbootError('the acceleration by regression needs drawn rows; say by="rows"')
+    # The rank-deficient resamples must be counted before the caller's rule is applied to them.
+    lenient = replace(run, conventions=replace(run.conventions, undefined="drop"))
+    *found, marker = solve_bootstrap(problem, lenient, executor, progress)
+    shared, count = (run.conventions, problem), marker.n_undefined
+    results = [
+        FitBootstrap(one.name, one.exact_estimate, *shared, one.output, one.values, run, count)
+        for one in found
+    ]
+    return results[0] if problem.subject.quantities.is_single else Results(results)
+
+
+def jackknife_fit(
+    model: Fit, statistic: object, at: object, groups: Any
+) -> JackknifeResult | JackknifeResults:
+    problem = pose(model, statistic, at, Ordinary() if groups is None else Clusters(groups), "auto")
+    *values, marker = problem.leave_one_out
+    place = first_undefined(marker)
+    if place is not None:
+        raise RefbootError(
+            f"without row or group {place + 1} the fit is rank-deficient, so it has no jackknife; "
+            'merge rare labels, use fewer terms, or bootstrap with by="residuals"'
+        )
+    found = zip(problem.statistic.names, estimates(problem.statistic), values)
+    results = [FitJackknife(name, value, vector, problem) for name, value, vector in found]
+    return results[0] if problem.subject.quantities.is_single else JackknifeResults(results)

@@ -1,0 +1,137 @@
+"""Least squares on integers, with no rounding at all.
+
+The normal equations square the condition number, which ruins floats and costs integers nothing.
+Elimination is fraction-free (Bareiss): every entry is held multiplied by the determinant of the
+columns eliminated so far, which makes it a minor of the matrix, so each division is exact.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from operator import mul
+
+Matrix = Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Solution:
+    """`coefficients`, `unexplained` and `inverse` are numerators over `determinant`.
+
+    `remainders[k]` is the sum of squares of column k that the columns before it leave. Where it
+    is 0 the column is dependent: it is passed over and its coefficient is 0.
+    """
+
+    determinant: int
+    coefficients: Sequence[int]
+    unexplained: int
+    inverse: Matrix
+    remainders: Sequence[Fraction]
+
+    @property
+    def residual_squares(self) -> Fraction:
+        return Fraction(self.unexplained, self.determinant)
+
+    @property
+    def dependent(self) -> list[int]:
+        return [column for column, remainder in enumerate(self.remainders) if not remainder]
+
+
+def dot(left: Sequence[int], right: Sequence[int]) -> int:
+    total: int = sum(map(mul, left, right))
+    return total
+
+
+def cross_products(columns: Matrix, weights: Sequence[int] | None = None) -> list[list[int]]:
+    """Entry (j, k) is the sum over the rows of weight x column j x column k."""
+    products: list[list[int]] = []
+    for place, column in enumerate(columns):
+        weighted = column if weights is None else list(map(mul, weights, column))
+        known = [row[place] for row in products]
+        products.append(known + [dot(weighted, other) for other in columns[place:]])
+    return products
+
+
+def combination(columns: Matrix, multipliers: Sequence[int]) -> list[int]:
+    """For each row, the sum of multiplier x column."""
+    totals = [0] * len(columns[0])
+    for column, multiplier in zip(columns, multipliers):
+        if multiplier:
+            totals = [total + multiplier * value for total, value in zip(totals, column)]
+    return totals
+
+
+def quadratic_forms(columns: Matrix, matrix: Matrix) -> list[int]:
+    """For each row x, the value of x' M x, where M is symmetric."""
+    totals = [0] * len(columns[0])
+    for place, column in enumerate(columns):
+        doubled = [2 * entry for entry in matrix[place][:place]]
+        inner = combination(columns, [*doubled, matrix[place][place]])
+        totals = [total + value * other for total, value, other in zip(totals, column, inner)]
+    return totals
+
+
+def solve(products: Matrix) -> Solution:
+    """Regress the last column on the others, given their cross-products, by sweeping each."""
+    size = len(products) - 1
+    matrix, determinant, remainders = products, 1, []
+    for column in range(size):
+        pivot = matrix[column][column]
+        remainders.append(Fraction(pivot, determinant))
+        if pivot:
+            matrix, determinant = _sweep(matrix, column, determinant), pivot
+    inverse = [[-entry for entry in row[:size]] for row in matrix[:size]]
+    return Solution(determinant, matrix[size][:size], matrix[size][size], inverse, remainders)
+
+
+def _sweep(matrix: Matrix, column: int, determinant: int) -> Matrix:
+    """a[i][j] -= a[i][k] a[k][j] / a[k][k]; row and column k are divided by a[k][k], and
+    a[k][k] becomes -1 / a[k][k]. The new common denominator is the pivot."""
+    cross = matrix[column]
+    pivot = cross[column]
+    swept: list[list[int]] = []
+    for place, row in enumerate(matrix):
+        pairs = zip(row[place:], cross[place:])
+        fresh = [(pivot * entry - cross[place] * other) // determinant for entry, other in pairs]
+        swept.append([above[place] for above in swept] + fresh)
+    for place, entry in enumerate(cross):
+        swept[place][column] = swept[column][place] = entry
+    swept[column][column] = -determinant
+    return swept
+
+
+@dataclass(frozen=True)
+class Solutions:
+    """Many systems side by side: each sequence has one entry per system. `minors[k]` is the
+    determinant of the first k + 1 columns, so the last is the denominator (0: no solution)."""
+
+    minors: Matrix
+    coefficients: Matrix
+
+
+def solve_many(upper: Sequence[Matrix]) -> Solutions:
+    """The coefficients that `solve` gives, for thousands of small systems at once.
+
+    `upper[j][k]` holds the cross-product of columns j and j + k in every system, with the
+    response last; the response has no row of its own. After a zero pivot all else is zero.
+    """
+    rows = [list(row) for row in upper]
+    divisors: list[Sequence[int]] = []
+    for column, cross in enumerate(rows):
+        for offset, row in enumerate(rows[column + 1 :], 1):
+            for place, other in enumerate(cross[offset:]):
+                entries = zip(cross[0], row[place], cross[offset], other)
+                if divisors:
+                    pairs = zip(entries, divisors[-1])
+                    row[place] = [(p * a - b * c) // d for (p, a, b, c), d in pairs]
+                else:
+                    row[place] = [p * a - b * c for p, a, b, c in entries]
+        divisors.append([pivot or 1 for pivot in cross[0]])
+    coefficients = [rows[-1][-1]]
+    for row, divisor in zip(rows[-2::-1], divisors[-2::-1]):
+        rest = list(map(mul, rows[-1][0], row[-1]))
+        for entry, known in zip(row[1:], coefficients):
+            rest = [total - a * b for total, a, b in zip(rest, entry, known)]
+        coefficients.insert(0, [total // pivot for total, pivot in zip(rest, divisor)])
+    return Solutions([row[0] for row in rows], coefficients)
