@@ -12,8 +12,8 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, cycle, repeat
-from operator import and_, itemgetter
+from itertools import accumulate, chain, cycle, repeat
+from operator import and_, itemgetter, sub
 from typing import Protocol, TypeVar, Union
 from zlib import adler32
 
@@ -40,6 +40,11 @@ class Column:
         origin, digits = self.origin, self.digits
         joined = b"".join([(value - origin).to_bytes(digits, "little") for value in self.values])
         return [to_plane(joined[place::digits]) for place in range(digits)]
+
+    @cached_property
+    def running(self) -> Column:
+        """The sum of the values before each unit."""
+        return Column(list(accumulate(self.values, initial=0)))
 
 
 def _digits(number: int) -> int:
@@ -197,4 +202,23 @@ class Listed:
         return self.resamples[resample]
 
 
-Batch = Union[Packed, Listed]
+@dataclass(frozen=True)
+class Runs:
+    """A batch whose resamples are runs of consecutive units, as in a block bootstrap."""
+
+    starts: Sequence[Sequence[int]]
+    stops: Sequence[Sequence[int]]
+
+    @property
+    def width(self) -> int:
+        return len(self.starts)
+
+    def sums(self, column: Column) -> Sequence[int]:
+        before, after = (Listed(ends).sums(column.running) for ends in (self.starts, self.stops))
+        return list(map(sub, after, before))
+
+    def units(self, resample: int) -> Sequence[int]:
+        return list(chain.from_iterable(map(range, self.starts[resample], self.stops[resample])))
+
+
+Batch = Union[Packed, Listed, Runs]

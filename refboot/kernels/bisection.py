@@ -16,7 +16,7 @@ from ..expressions.aggregated import Term
 from ..expressions.ranks import Span
 from ..numeric.vectors import Scaled
 from .batches import Column, Lanes, join_digits, to_plane
-from .lanes import ByteLanes, add_rows
+from .lanes import ByteLanes, add_rows, places_of
 from .units import NO_ROW, Units
 from .windows import window
 
@@ -117,8 +117,8 @@ class _Search:
         for rank, bits in zip(self.ranks, (self.bits, _NEXT_BITS)):
             found = _least_code(rows, lanes, rank, floor, bits)
             codes = lanes.unpack(found)
-            missed.update(_places(codes.translate(self.is_outside), 1))
-            missed.update(_places(lanes.unpack(found - floor), 2**bits - 1))
+            missed.update(places_of(codes.translate(self.is_outside), 1))
+            missed.update(places_of(lanes.unpack(found - floor), 2**bits - 1))
             yield rank, codes
             floor = found
 
@@ -131,10 +131,3 @@ def _least_code(rows: list[int], lanes: ByteLanes, rank: int, floor: int, bits: 
         too_few = lanes.carries(counts, room) ^ lanes.ones
         floor += too_few << bit
     return floor
-
-
-def _places(entries: bytes, wanted: int) -> Iterator[int]:
-    place = entries.find(wanted)
-    while place >= 0:
-        yield place
-        place = entries.find(wanted, place + 1)

@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 
 from ..expressions.aggregated import Aggregated
 from ..expressions.statistic import Statistic
 from ..numeric.vectors import Vector, concatenate
 from ..resampling import bootstrap as literal_loop
-from ..resampling.parametric import Parametric
-from ..resampling.pools import Pool
-from ..resampling.scheme import Design, Scheme
+from ..resampling.scheme import Scheme
 from ..streams.draws import Stream
 from ..streams.shake import MIN_BLOCK, Shake
-from .sources import Batches, batch_size, drawn_batches, layout_of, row_batches
-from .terms import Terms
-from .units import Units
-
-_TABLES_COST = 100
+from .schemes import Drawing, drawing_for
+from .terms import TABLES_COST, Terms
 
 
 @dataclass(frozen=True, eq=False)
 class Replicates:
-    """A run, as a job for `run_chunks`. A kernel's tables are made once in each process."""
+    """A run, as a job for `run_chunks`. A kernel's tables are made when they are first needed."""
 
     statistic: Statistic
     scheme: Scheme
@@ -34,15 +28,16 @@ class Replicates:
 
     def __call__(self, start: int, stop: int) -> tuple[Vector, ...]:
         statistic = self.statistic
-        if not isinstance(statistic, Aggregated) or not self._has_kernel:
-            return literal_loop.replicates(
-                statistic, self.scheme, self.stream, start, stop, self.total
-            )
-        values = zip(*map(self._terms, self._batches(start, stop)))
+        if not isinstance(statistic, Aggregated) or self._kernel is None:
+            run = (self.stream, start, stop, self.total)
+            return literal_loop.replicates(statistic, self.scheme, *run)
+        drawing, terms = self._kernel
+        values = zip(*map(terms, drawing.batches(start, stop)))
         return statistic.combine(list(map(concatenate, values)))
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Replicates, tuple(getattr(self, field.name) for field in fields(self))
+        """A worker is sent the data, not the tables."""
+        return Replicates, (self.statistic, self.scheme, self.stream, self.total, self.literal)
 
     @property
     def cost(self) -> int:
@@ -51,51 +46,24 @@ class Replicates:
     @property
     def align(self) -> int:
         """Cuts at multiples of this waste few draws."""
-        if not self._has_kernel:
+        if self._kernel is None:
             return MIN_BLOCK
-        if isinstance(self.stream, Shake) and self._design:
-            return max(self.stream.block_sizes(self._design.plan))
-        return batch_size(layout_of(self._pools))
+        design = self.scheme.design(self.statistic.samples)
+        if isinstance(self.stream, Shake) and design:
+            return max(self.stream.block_sizes(design.plan))
+        return 2 * MIN_BLOCK
 
     @property
     def setup(self) -> int:
-        """Roughly how many replicates a worker could have made while it got ready."""
-        return _TABLES_COST if self._has_kernel else 0
-
-    @property
-    def _has_kernel(self) -> bool:
-        is_aggregated = isinstance(self.statistic, Aggregated)
-        return is_aggregated and not self.literal and not isinstance(self.scheme, Parametric)
+        return 0 if self._kernel is None else TABLES_COST
 
     @cached_property
-    def _design(self) -> Design | None:
-        return self.scheme.design(self.statistic.samples)
-
-    @property
-    def _drawn(self) -> Sequence[Pool] | None:
-        return self._design.pools if self._design else None
-
-    @cached_property
-    def _pools(self) -> Sequence[Pool]:
-        """A scheme with no pools is taken as drawing single rows, however it chooses them."""
-        samples = self.statistic.samples
-        if self._drawn is not None:
-            return self._drawn
-        size = getattr(self.scheme, "size", None)
-        return [Pool(at, range(len(table)), size or len(table)) for at, table in enumerate(samples)]
-
-    @cached_property
-    def _terms(self) -> Terms:
-        assert isinstance(self.statistic, Aggregated)
-        samples = range(len(self.statistic.samples))
-        units = [Units.of([pool for pool in self._pools if pool.sample == at]) for at in samples]
-        return Terms(self.statistic.terms, units)
-
-    def _batches(self, start: int, stop: int) -> Batches:
-        layout, run = layout_of(self._pools), (self.stream, start, stop, self.total)
-        if self._drawn is not None:
-            return drawn_batches(layout, *run)
-        return row_batches(layout, self.scheme.resamples(self.statistic.samples, *run))
+    def _kernel(self) -> tuple[Drawing, Terms] | None:
+        statistic = self.statistic
+        if self.literal or not isinstance(statistic, Aggregated):
+            return None
+        drawing = drawing_for(self.scheme, statistic.samples, self.stream, self.total)
+        return None if drawing is None else (drawing, Terms(statistic.terms, drawing.units))
 
 
 def replicates(

@@ -53,6 +53,16 @@ def add_rows(rows: Sequence[int], width: int) -> int:
     return total
 
 
+def places_of(entries: bytes, wanted: int) -> list[int]:
+    """Where a rare byte occurs."""
+    places = []
+    place = entries.find(wanted)
+    while place >= 0:
+        places.append(place)
+        place = entries.find(wanted, place + 1)
+    return places
+
+
 class ByteLanes:
     """Comparisons in `width` lanes of one byte. A *flag* is the top bit of a lane."""
 

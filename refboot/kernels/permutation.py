@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from itertools import accumulate, islice
 from operator import itemgetter, mul
 
 from ..expressions.aggregated import Aggregated, Term
@@ -17,18 +17,22 @@ from ..expressions.sums import SumAggregate, monomial
 from ..numeric.vectors import Scaled, Vector, concatenate, constant, repeated
 from ..resampling import permutation as literal_loop
 from ..resampling.permutation import Arrangements
-from ..resampling.permutation_designs import Association
-from ..streams.draws import Row
-from ..streams.shake import Shake
-from .batches import Listed
+from ..resampling.permutation_designs import Association, Groups, Pairs
+from ..streams.draws import Row, Shuffle
+from ..streams.shake import Shake, small_indices
+from ..streams.shake_bytes import PAGE
+from .batches import Lanes, Listed, Packed
+from .lanes import pack
 from .permutation_catalogues import Catalogue, catalogue
+from .schemes import Drawing
+from .shuffles import group_batches, group_units
+from .sources import LISTED_DRAWS, Batches, block_runs
 from .terms import Terms
 from .units import Units
 
-_DRAWS_IN_A_BATCH = 2**18
 _CATALOGUE_ROWS = 2**19  # or a few for each row of the data, if that is more
 
-Kernel = Callable[[Sequence[Row]], Sequence[Vector]]  # from draws to the values of each term
+Kernel = Callable[[int, int], Iterator[Sequence[Vector]]]  # each term's values, batch by batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +47,7 @@ class Rearranged:
         statistic = self.statistic
         if not isinstance(statistic, Aggregated) or self._kernel is None:
             return literal_loop.replicates(statistic, self.arrangements, start, stop)
-        rows, size = self.arrangements.rows(start, stop), max(1, _DRAWS_IN_A_BATCH // self.cost)
-        values = map(self._kernel, iter(lambda: list(islice(rows, size)), []))
+        values = self._kernel(start, stop)
         return statistic.combine(list(map(concatenate, zip(*values))))[0]
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
@@ -68,24 +71,66 @@ class Rearranged:
         statistic, design = self.statistic, self.arrangements.design
         if self.literal or not isinstance(statistic, Aggregated):
             return None
-        products = isinstance(design, Association) and _by_products(statistic, design.moved)
+        products = isinstance(design, Association) and _by_products(
+            statistic, self.arrangements, design.moved
+        )
         if products:
             return products
         room = min(max(_CATALOGUE_ROWS, 8 * self.cost), self.cost * self.arrangements.total)
         listed = catalogue(design, room)
-        return None if listed is None else _by_catalogue(statistic, listed)
+        return None if listed is None else _by_catalogue(statistic, self.arrangements, listed)
 
 
-def _by_catalogue(statistic: Aggregated, listed: Catalogue) -> Kernel | None:
+def _row_groups(arrangements: Arrangements, start: int, stop: int) -> Iterator[Sequence[Row]]:
+    rows = arrangements.rows(start, stop)
+    size = max(1, LISTED_DRAWS // sum(map(len, arrangements.design.samples)))
+    return iter(lambda: list(islice(rows, size)), [])
+
+
+def _by_catalogue(
+    statistic: Aggregated, arrangements: Arrangements, listed: Catalogue
+) -> Kernel | None:
     try:
         bound = statistic.on(listed.samples)
     except UndefinedRow:  # the literal loop finds the arrangements that have such a row
         return None
     if any(term.rounded_by for term in bound.terms) and _has_rounded_ratios(bound):
         return None
-    sizes = zip(map(len, listed.samples), map(len, statistic.samples))
-    terms = Terms(bound.terms, [Units(range(rows), count) for rows, count in sizes])
-    return lambda rows: terms(list(map(Listed, zip(*map(listed.pick, rows)))))
+    units, batches = _drawing(arrangements, listed)
+    terms = Terms(bound.terms, units)
+    return lambda start, stop: map(terms, batches(start, stop))
+
+
+def _drawing(arrangements: Arrangements, listed: Catalogue) -> Drawing:
+    design, stream = arrangements.design, arrangements.stream
+    sizes, rows = list(map(len, design.samples)), len(listed.samples[0])
+    if isinstance(stream, Shake) and isinstance(design, Groups):
+        batches = partial(group_batches, stream, Shuffle(rows, rows), list(accumulate(sizes)))
+        return Drawing([group_units(range(rows), size) for size in sizes], batches)
+    units = [Units(range(rows), size) for size in sizes]
+    if isinstance(stream, Shake) and isinstance(design, Pairs) and rows <= PAGE * sizes[0]:
+        return Drawing(units, partial(_order_batches, stream, design))
+    return Drawing(units, partial(_listed_batches, arrangements, listed))
+
+
+def _listed_batches(
+    arrangements: Arrangements, listed: Catalogue, start: int, stop: int
+) -> Batches:
+    for group in _row_groups(arrangements, start, stop):
+        yield list(map(Listed, zip(*map(listed.pick, group))))
+
+
+def _order_batches(stream: Shake, design: Pairs, start: int, stop: int) -> Batches:
+    """Each row of the data is a pool of its orders, which are numbered as in the catalogue."""
+    size, rows = stream.block_sizes(design.plan)[0], len(design.rows)
+    for block, first, last in block_runs(start, stop, size):
+        numbers, orders = 0, 1
+        for entry, draw in enumerate(design.plan):
+            picks = small_indices(stream.source(entry, block), draw, size)
+            numbers, orders = numbers * draw.size + pack(picks), orders * draw.size
+        matrix = numbers.to_bytes(rows * size, "little")
+        pools = [matrix[row + first : row + last] for row in range(0, len(matrix), size)]
+        yield [Packed([Lanes(pools, range(0, rows * orders, orders), last - first)], last - first)]
 
 
 def _has_rounded_ratios(bound: Aggregated) -> bool:
@@ -95,7 +140,7 @@ def _has_rounded_ratios(bound: Aggregated) -> bool:
     return any(term.rounded_by > own.rounded_by for term, own in zip(bound.terms, alone.terms))
 
 
-def _by_products(statistic: Aggregated, moved: str) -> Kernel | None:
+def _by_products(statistic: Aggregated, arrangements: Arrangements, moved: str) -> Kernel | None:
     """For association by corr and cov, where a catalogue would have n^2 rows.
 
     Of the sums that these need, only that of the products x y depends on the arrangement.
@@ -106,7 +151,10 @@ def _by_products(statistic: Aggregated, moved: str) -> Kernel | None:
     kernels = [_term_by_products(term, call, moved) for term, call in pairs]
     if None in kernels:
         return None
-    return lambda rows: [kernel(rows) for kernel in kernels if kernel]
+    return lambda start, stop: (
+        [kernel(rows) for kernel in kernels if kernel]
+        for rows in _row_groups(arrangements, start, stop)
+    )
 
 
 def _term_by_products(

@@ -16,8 +16,8 @@ from .batches import Batch, Lanes, Listed, Packed, Pages, Part
 from .lehmer import index_rows
 from .pages import page_chunks
 
-_LISTED_DRAWS = 2**18  # in one batch; as Python integers they take 40 bytes each
-_PACKED_DRAWS = 2**22
+LISTED_DRAWS = 2**18  # in one batch; as Python integers they take 40 bytes each
+PACKED_DRAWS = 2**22
 
 Batches = Iterator[Sequence[Batch]]  # each time, one for each sample
 
@@ -51,7 +51,7 @@ def _is_small(layout: Layout) -> bool:
 
 
 def batch_size(layout: Layout) -> int:
-    room = _PACKED_DRAWS if _is_small(layout) else _LISTED_DRAWS
+    room = PACKED_DRAWS if _is_small(layout) else LISTED_DRAWS
     return min(MAX_BLOCK, max(1, room // sum(draw.count for draw in _plan(layout))))
 
 

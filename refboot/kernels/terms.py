@@ -14,6 +14,8 @@ from .bisection import MOST_DRAWS, Bisection
 from .counting import Counting
 from .units import Units
 
+TABLES_COST = 100  # making a kernel's tables takes about as long as this many replicates
+
 Sums = Callable[[Column], Sequence[int]]
 
 

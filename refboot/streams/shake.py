@@ -8,9 +8,10 @@ names give independent bytes, and no byte is used twice. docs/specification.md h
 from __future__ import annotations
 
 import struct
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, islice, repeat
+from itertools import chain, count, islice, repeat
 
 from ..numeric.errors import require_whole
 from .draws import Draw, Indices, Plan, Row, Uniforms
@@ -74,7 +75,9 @@ def _block(source: Source, draw: Draw, size: int, skipped: int) -> Iterator[Sequ
     places = range(skipped, size)
     if isinstance(draw, Uniforms):
         words = source.read("uniforms", 8 * draw.count * size)
-        return (_uniforms(words, draw.count, place) for place in places)
+        firsts = range(8 * draw.count * skipped, len(words), 1024)
+        uniforms = chain.from_iterable(_uniforms(words[first : first + 1024]) for first in firsts)
+        return (list(islice(uniforms, draw.count)) for _ in places)
     if isinstance(draw, Indices) and draw.size <= PAGE:
         matrix = small_indices(source, draw, size)
         return (list(matrix[place::size]) for place in places)
@@ -88,10 +91,9 @@ def _block(source: Source, draw: Draw, size: int, skipped: int) -> Iterator[Sequ
     return iter([list(islice(large_shuffle(source, draw.size), draw.count))])
 
 
-def _uniforms(words: bytes, count: int, place: int) -> list[float]:
+def _uniforms(words: bytes) -> list[float]:
     """The midpoints of 2^52 equal cells, chosen by the top bits of little-endian 64-bit words."""
-    row = struct.unpack_from(f"<{count}Q", words, 8 * count * place)
-    return [(word >> 11 | 1) * 2.0**-53 for word in row]
+    return [(word >> 11 | 1) * 2.0**-53 for word in struct.unpack(f"<{len(words) // 8}Q", words)]
 
 
 def small_indices(source: Source, draw: Indices, size: int) -> bytes:
@@ -106,6 +108,5 @@ def insertion_picks(source: Source, items: int, size: int) -> list[bytes]:
 
 def _inserted(picks: bytes) -> list[int]:
     order: list[int] = []
-    for item, pick in enumerate(picks):
-        order.insert(pick, item)
+    deque(map(order.insert, picks, count()), maxlen=0)  # the loop, at twice the speed
     return order

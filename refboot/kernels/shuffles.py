@@ -1,0 +1,122 @@
+"""Which items the shake stream's shuffles put among their first places, without ordering them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress, count
+
+from ..streams.draws import Shuffle
+from ..streams.shake import Shake, insertion_picks
+from ..streams.shake_bytes import PAGE, Source
+from ..streams.shake_large import bucket_count, bucket_labels, shuffled_bucket
+from .batches import Batch, Lanes, Packed, add_strings
+from .lanes import ByteLanes, count_ones, pack, places_of
+from .sources import PACKED_DRAWS, Batches, block_runs
+from .units import NO_ROW, Units
+
+
+def group_units(rows: Sequence[int], size: int) -> Units:
+    """The units of a group of `size` items, where item i is row rows[i]. Among few items, each
+    is a pool of two units: left out of the group, and taken into it."""
+    if len(rows) > PAGE:
+        return Units(rows, size)
+    return Units([place for row in rows for place in (NO_ROW, row)], size)
+
+
+def group_batches(
+    stream: Shake, draw: Shuffle, ends: Sequence[int], start: int, stop: int
+) -> Batches:
+    """For a plan of one shuffle: a batch for its places below ends[0], one for those from there
+    to ends[1], and so on."""
+    if draw.size <= PAGE:
+        (size,) = stream.block_sizes([draw])
+        for block, first, last in block_runs(start, stop, size):
+            picks = insertion_picks(stream.source(0, block), draw.size, size)
+            yield _small_groups([pack(row[first:last]) for row in picks], ends, last - first)
+    else:
+        size = max(1, PACKED_DRAWS // (draw.size * len(ends)))
+        for first in range(start, stop, size):
+            sources = (stream.source(0, block) for block in range(first, min(stop, first + size)))
+            masks = zip(*(_large_groups(source, draw.size, ends) for source in sources))
+            yield [
+                Packed([_Chosen(own, draw.size, end - begin)], len(own))
+                for own, begin, end in zip(masks, [0, *ends], ends)
+            ]
+
+
+def _small_groups(picks: Sequence[int], ends: Sequence[int], width: int) -> list[Batch]:
+    lanes = ByteLanes(width)
+    before = [0] * len(picks)
+    batches: list[Batch] = []
+    for end in ends:
+        within = [lanes.ones] * len(picks) if end == len(picks) else _among_first(picks, end, lanes)
+        taken = [lanes.unpack(now - earlier) for now, earlier in zip(within, before)]
+        batches.append(Packed([Lanes(taken, range(0, 2 * len(picks), 2), width)], width))
+        before = within
+    return batches
+
+
+def _among_first(picks: Sequence[int], end: int, lanes: ByteLanes) -> list[int]:
+    """For each item, 1 in the lanes where it ends up in one of the first `end` places.
+
+    The last item to be inserted stays at its pick. Each one before it has, likewise, its pick
+    among the places that later items leave free. So it is among the first if its pick is less
+    than the number of those that are still free: if free + (255 - pick) exceeds 255.
+    """
+    free, full = lanes.ones * end, lanes.ones * 255
+    taken = []
+    for pick in reversed(picks):
+        taken.append(lanes.carries(free, pick ^ full))
+        free -= taken[-1]
+    return taken[::-1]
+
+
+def _large_groups(source: Source, size: int, ends: Sequence[int]) -> Iterator[int]:
+    """For each group, a byte for each item: 255 if it is in the group, otherwise 0."""
+    labels = bucket_labels(source, size)
+    before = 0
+    for end in ends:
+        within = (1 << 8 * size) - 1 if end == size else _first_places(source, labels, end)
+        yield within ^ before
+        before = within
+
+
+def _first_places(source: Source, labels: bytes, end: int) -> int:
+    """The whole buckets before place `end`, and the start of the one that holds it. Only that
+    one is shuffled."""
+    bucket = end * bucket_count(len(labels)) // len(labels)
+    before = count_ones(pack(labels.translate(_is_below(bucket)))) // 8
+    while before > end:
+        bucket -= 1
+        before -= labels.count(bucket)
+    while before + (held := labels.count(bucket)) < end:
+        before += held
+        bucket += 1
+    mask = bytearray(labels).translate(_is_below(bucket))
+    for item in shuffled_bucket(source, bucket, places_of(labels, bucket))[: end - before]:
+        mask[item] = 255
+    return pack(mask)
+
+
+def _is_below(bucket: int) -> bytes:
+    return b"\xff" * bucket + bytes(PAGE - bucket)
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    """Draws without replacement: each resample has a mask that it lays over a plane."""
+
+    masks: Sequence[int]
+    size: int
+    draws: int
+
+    def plane_sums(self, plane: bytes) -> int:
+        return add_strings(self.strings(plane), self.size)
+
+    def strings(self, plane: bytes) -> Iterable[bytes]:
+        entries = pack(plane)
+        return ((entries & mask).to_bytes(self.size, "little") for mask in self.masks)
+
+    def units(self, resample: int) -> Iterable[int]:
+        return compress(count(), self.masks[resample].to_bytes(self.size, "little"))

@@ -1,0 +1,59 @@
+"""The kernels for shuffles give exactly the values of the literal permutation loop."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import refboot as rb
+from tests.kernels.test_bootstrap_kernels import column, values
+
+
+def assert_same(data, statistic, count=12, rng=1, **design):
+    settings = {"n_resamples": count, "exact": False, "rng": rng, "undefined": "drop", **design}
+    fast, literal = (
+        rb.permutation_test(data, statistic, engine=engine, **settings).values
+        for engine in ("auto", "literal")
+    )
+    assert values([fast]) == values([literal])
+
+
+@given(
+    st.sampled_from([2, 3, 25, 127, 128, 129, 253, 254, 255, 600]),
+    st.sampled_from([1, 2, 3, 127, 128, 500]),
+    st.sampled_from([3, 9, 64, 330]),
+    st.sampled_from(["mean(a) - mean(b)", "median(a) - max(b)", "trimmed_mean(a, 0.2) - sum(b)"]),
+    st.integers(0, 10**6),
+)
+def test_two_groups(first, second, bits, statistic, seed):
+    data = {"a": column(first, bits, seed, -7), "b": column(second, bits, seed + 1)}
+    assert_same(data, statistic, 8, seed, paired=False)
+
+
+@pytest.mark.parametrize("sizes", [(254, 1), (255, 1), (256, 1), (1, 255), (4100, 4200)])
+def test_boundaries_between_kernels(sizes):
+    data = {"a": column(sizes[0], 20, 1), "b": column(sizes[1], 20, 2)}
+    assert_same(data, "median(a) - mean(b) + sum(a[a > 500000])", 6, paired=False)
+
+
+@pytest.mark.parametrize("sizes", [(3, 4, 5), (100, 2, 200, 90)])
+@pytest.mark.parametrize("statistic", ["F", "median(a) - 2 * median(b) + median(c)"])
+def test_more_groups(sizes, statistic):
+    data = {name: column(size, 10, size) for name, size in zip("abcd", sizes)}
+    assert_same(data, statistic, paired=False)
+
+
+@pytest.mark.parametrize(("rows", "names"), [(9, "ab"), (255, "ab"), (256, "ab"), (7, "abc")])
+@pytest.mark.parametrize("statistic", ["mean(a - b)", "median(a - b)"])
+def test_pairs(rows, names, statistic):
+    assert_same({name: column(rows, 10, ord(name)) for name in names}, statistic, paired=True)
+
+
+@pytest.mark.parametrize("names", ["abcde", "abcdef"])
+def test_orders_that_do_and_do_not_fit_a_byte(names):
+    assert_same({name: column(3, 10, ord(name)) for name in names}, "F", 200, paired=True)
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_runs_that_cross_a_block(paired):
+    data = {"a": column(4, 10, 1), "b": column(4, 10, 2)}
+    assert_same(data, "mean(a) - mean(b)", 1030, paired=paired, progress=lambda done, total: None)
