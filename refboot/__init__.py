@@ -13,6 +13,8 @@ TYPE_CHECKING = False  # true for type checkers; `typing` itself is slow to impo
 if TYPE_CHECKING:
     from .api.bootstrap import BootstrapResult as BootstrapResult
     from .api.bootstrap import bootstrap as bootstrap
+    from .api.exact import exact_bootstrap as exact_bootstrap
+    from .api.exact_result import ExactResult as ExactResult
     from .api.jackknife import jackknife as jackknife
     from .api.permutation import permutation_test as permutation_test
     from .api.permutation_result import PermutationResult as PermutationResult
@@ -45,6 +47,8 @@ if TYPE_CHECKING:
     from .streams.shake import Shake as Shake
 
 _HOMES = {
+    "exact_bootstrap": "api.exact",
+    "ExactResult": "api.exact_result",
     "fit": "models.fitted",
     "Fit": "models.fitted",
     "simulate": "models.simulation",

@@ -6,7 +6,7 @@ forms and its whole distribution is a convolution.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial, reduce
@@ -16,7 +16,7 @@ from ..numeric.errors import RefbootError
 from ..numeric.reading import as_column
 from ..numeric.vectors import Scaled, Vector, constant
 from .aggregated import Aggregated, Term
-from .formulas import Formula, aggregate_calls
+from .formulas import Formula, aggregate_calls, is_aggregate
 from .operations import constant_value
 from .parser import Call, Node
 from .statistic import Statistic
@@ -35,28 +35,38 @@ class Linear:
     contributions: tuple[Scaled, ...]  # for each sample, one for each row
 
 
-def linear_form(statistic: Statistic, sizes: Sequence[int]) -> Linear | None:
-    """For resamples of `sizes` rows from each sample; None if the statistic is not linear."""
+def term_weights(statistic: Statistic) -> tuple[Fraction, list[Fraction]] | None:
+    """The constant and the weight of each term, if the formula only adds and scales aggregates."""
     if not isinstance(statistic, Aggregated) or not isinstance(statistic.combine, Formula):
         return None
     weights = _weights(statistic.combine.tree)
     if weights is None:
         return None
+    return weights.get(_ONE, Fraction(0)), [weights[call] for call in statistic.combine.calls]
+
+
+def linear_form(statistic: Statistic, count: Callable[[Term], int | None]) -> Linear | None:
+    """None if the statistic is not linear. `count` gives the rows that a term gets in a resample,
+    or None if that varies, as under a filter; a mean is then a ratio."""
+    weights = term_weights(statistic)
+    if weights is None or not isinstance(statistic, Aggregated):
+        return None
+    if any(term.aggregate.name not in ("mean", "sum") for term in statistic.terms):
+        return None
     totals: list[Vector] = [constant(0, len(table)) for table in statistic.samples]
-    for call, term in zip(statistic.combine.calls, statistic.terms):
-        is_mean = call.function == "mean"
-        if is_mean and term.keep is not None:
-            return None  # its count changes from one resample to the next
-        weight = weights[call] / sizes[term.sample] if is_mean else weights[call]
-        totals[term.sample] = add(totals[term.sample], scale(term.columns[0], weight))
-    return Linear(weights.get(_ONE, Fraction(0)), tuple(as_column(total)[0] for total in totals))
+    for weight, term in zip(weights[1], statistic.terms):
+        divisor = count(term) if term.aggregate.name == "mean" else 1
+        if not divisor:
+            return None
+        totals[term.sample] = add(totals[term.sample], scale(term.columns[0], weight / divisor))
+    return Linear(weights[0], tuple(as_column(total)[0] for total in totals))
 
 
 def formula_error(statistic: Statistic) -> Aggregated:
     """The textbook standard error of a linear statistic, as a statistic in its own right:
     the root of the sum over samples of n var(contribution); for a mean, sd / sqrt(n)."""
     sizes = list(map(len, statistic.samples))
-    linear = linear_form(statistic, sizes)
+    linear = linear_form(statistic, _all_rows)
     if linear is None:
         raise RefbootError(
             "a formula for the standard error is known only for means, sums and their "
@@ -66,6 +76,10 @@ def formula_error(statistic: Statistic) -> Aggregated:
     terms = tuple(Term(variance, at, (rows,)) for at, rows in enumerate(linear.contributions))
     combine, rebind = partial(_root_of_total, sizes), partial(_formula_error_on, statistic)
     return Aggregated(statistic.names, statistic.samples, terms, combine, rebind)
+
+
+def _all_rows(term: Term) -> int | None:
+    return len(term.columns[0]) if all(term.keep or ()) else None
 
 
 def _root_of_total(sizes: Sequence[int], variances: Sequence[Vector]) -> tuple[Vector, ...]:
@@ -80,7 +94,7 @@ def _weights(node: Node) -> _Weights | None:
     if not aggregate_calls(node):
         value = constant_value(node)
         return None if value is None else {_ONE: value}
-    if not isinstance(node, Call) or node.function in ("mean", "sum"):
+    if not isinstance(node, Call) or is_aggregate(node):
         return {node: Fraction(1)}
     if node.function not in ("+", "-", "*", "/", "negate"):
         return None

@@ -1,0 +1,106 @@
+"""`exact_bootstrap`: the bootstrap over every resample, with no simulation error."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ..expressions.statistic import estimates
+from ..ideal.literal import expression_seconds
+from ..ideal.solution import ENGINES, Solution
+from ..ideal.urns import space_of
+from ..inference.conventions import Conventions, choose_conventions
+from ..numeric.errors import RefbootError, brief, require_choice
+from ..numeric.exact import to_float, to_fraction
+from ..resampling.rows import Sized
+from ..resampling.scheme import Scheme
+from .arguments import Statistics, prepare
+from .exact_job import Job
+from .exact_result import ExactResult
+from .exact_stated import StatedProblem, StatedResult, prepare_stated, stated_shapes
+from .exact_studentized import ExactProblem
+from .execution import Progress
+from .problem import Problem, choose_scheme
+from .results import Results
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+MAX_SECONDS = 60
+
+
+def exact_bootstrap(
+    data: Any,
+    statistic: Statistics = "mean",
+    *,
+    paired: bool | None = None,
+    scheme: Scheme | None = None,
+    size: int | Mapping[str, int] | None = None,
+    conventions: Conventions | Mapping[str, str] | None = None,
+    undefined: str | None = None,
+    engine: str = "auto",
+    max_seconds: float = MAX_SECONDS,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Any:
+    """What `bootstrap` tends to as the number of resamples grows, with fractions for probabilities.
+
+    `data` and `statistic` are as for `bootstrap`; `size` is the rows in a resample. A `Discrete`
+    shape (or a mapping of them) in place of the data gives the statistic's distribution over
+    samples of `size` draws. Work that is estimated at more than `max_seconds` is refused, with
+    `OutOfReach`, before it starts.
+
+    >>> result = exact_bootstrap([1, 2, 3, 4, 6, 9, 15, 41], "mean")
+    >>> result.interval(0.95)
+    (3.5, 19.75)
+    """
+    require_choice("engine", engine, ENGINES)
+    seconds = to_float(to_fraction(max_seconds, "max_seconds"))
+    if seconds <= 0:
+        raise RefbootError(f"max_seconds must be above 0, not {brief(max_seconds)}")
+    rules = choose_conventions(conventions, Conventions(), undefined)
+    scheme, is_stated = choose_scheme(scheme), bool(stated_shapes(data))
+    if is_stated:
+        prepared, scheme = prepare_stated(data, statistic, paired, scheme, size)
+        space = scheme.space()
+    else:
+        scheme = _with_size(scheme, size)
+        prepared = prepare(data, statistic, paired, scheme.label_columns())
+        space = space_of(scheme, prepared.samples)
+    kind = StatedProblem if is_stated else ExactProblem
+    problems = [
+        kind(bound, scheme, engine, text, prepared.paired, prepared.passed)
+        for bound, text in zip(prepared.statistics, prepared.texts)
+    ]
+    jobs = [
+        Job(Solution(bound, space, engine, seconds, expression_seconds(bound, space)), progress)
+        for bound in prepared.statistics
+    ]
+    for job in jobs:  # every refusal comes before any work
+        job.require_reach()
+    results = [one for pair in zip(problems, jobs) for one in _solve(*pair, rules, executor)]
+    return results[0] if prepared.is_single else Results(results)
+
+
+def _solve(
+    problem: Problem, job: Job, rules: Conventions, executor: Executor | None
+) -> list[ExactResult]:
+    names = list(enumerate(problem.statistic.names))
+    if isinstance(problem, StatedProblem):
+        job.start(executor)
+        return [
+            StatedResult(name, job.moments(at, name)[0], rules, problem, at, job)
+            for at, name in names
+        ]
+    found = estimates(problem.statistic)
+    job.start(executor)
+    return [ExactResult(name, found[at], rules, problem, at, job) for at, name in names]
+
+
+def _with_size(scheme: Scheme, size: Any) -> Scheme:
+    if size is None:
+        return scheme
+    if not isinstance(scheme, Sized) or scheme.size is not None:
+        raise RefbootError(f"size= does not go with the scheme ({scheme}); leave one of them out")
+    return replace(scheme, size=size)

@@ -1,0 +1,206 @@
+"""A result over every resample."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, ClassVar
+
+from ..expressions.aggregated import Aggregated
+from ..expressions.formulas import Formula, is_aggregate
+from ..expressions.statistic import Statistic
+from ..ideal.distributions import ExactDistribution, LongFraction
+from ..ideal.pairs import SumDistribution
+from ..ideal.plans import price
+from ..inference.methods import tie_note
+from ..inference.pivots import Pivots
+from ..inference.undefined import undefined_notes
+from ..numeric.exact import Number, to_float
+from ..numeric.vectors import Floats, Vector
+from ..resampling.ties import tie_tolerance
+from .exact_job import Job
+from .exact_studentized import joint_solution
+from .problem import Problem
+from .result import Result
+
+_LONGEST_FRACTION = 10_000  # bits; the JSON leaves out longer ones
+
+_TRIED = (
+    "{} was run on one order of each multiset, which is right only if it ignores the order of its "
+    'input. Trial reorderings left it unchanged; engine="sequences" runs every order.'
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ExactResult(Result):
+    problem: Problem
+    job: Job
+
+    kind: ClassVar[str] = "exact"
+    is_exact: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        if not self.job.has_closed_form:
+            self._undefined_notes()  # refuses at once if too many are undefined
+
+    @property
+    def engine(self) -> str:
+        """What gives the distribution; or, if that is out of reach, the standard error."""
+        solution = self.job.solution
+        plan = None if self.job.is_in_reach else solution.moments_plan
+        return " and ".join((plan or solution.plan).engines)
+
+    @property
+    def estimated_seconds(self) -> float:
+        """What the whole distribution costs."""
+        return self.job.solution.plan.seconds
+
+    @cached_property
+    def distribution(self) -> ExactDistribution:
+        return self._untied.tied_within(self.tolerance) if self._can_split_ties else self._untied
+
+    @property
+    def _untied(self) -> ExactDistribution:
+        return self.job.distribution(self.output, self.name)
+
+    @property
+    def moments(self) -> tuple[Fraction, Fraction]:
+        mean, variance = self.job.moments(self.output, self.name)
+        return LongFraction(mean), LongFraction(variance)
+
+    @property
+    def exact_standard_error(self) -> float:
+        return self.standard_error
+
+    @property
+    def undefined_share(self) -> Fraction:
+        """The probability of a resample on which the statistic has no value."""
+        undefined = self._undefined
+        return LongFraction(undefined, undefined + self._untied.total if undefined else 1)
+
+    @property
+    def _undefined(self) -> int:
+        return 0 if self.job.has_closed_form else self.job.found(self.output).undefined
+
+    def _undefined_notes(self) -> list[str]:
+        total = self._undefined and self._undefined + self._untied.total
+        return undefined_notes(self.name, self._undefined, total, self.conventions.undefined)
+
+    # Rounding.
+
+    @cached_property
+    def _input_rounding(self) -> Fraction | None:
+        return self.problem.input_rounding(self.output)
+
+    @cached_property
+    def tolerance(self) -> Fraction:
+        inputs, estimate = self._input_rounding, self.exact_estimate
+        if not self.job.is_at_hand:
+            return inputs or Fraction(0)
+        if not self.job.has_closed_form and self._has_rounded_values:
+            estimate = to_float(estimate)
+        if inputs is None and not isinstance(estimate, float):
+            return Fraction(0)
+        return tie_tolerance(inputs, estimate, self._untied)
+
+    @property
+    def _has_rounded_values(self) -> bool:
+        values = self._untied
+        is_listed = not isinstance(values, SumDistribution)
+        return is_listed and isinstance(values.values, Floats) and not values.unrounded
+
+    @property
+    def _can_split_ties(self) -> bool:
+        """A lone aggregate of exact data is rounded once, so equal values round alike."""
+        statistic = self.problem.statistic
+        formula = statistic.combine if isinstance(statistic, Aggregated) else None
+        is_lone = isinstance(formula, Formula) and is_aggregate(formula.tree)
+        return not (is_lone and self._input_rounding is None) and self.tolerance > 0
+
+    def _tie_notes(self) -> list[str]:
+        if not self.job.is_in_reach or not self._can_split_ties:
+            return []
+        is_unlisted = not self.job.is_at_hand or isinstance(self._untied, SumDistribution)
+        if is_unlisted or len(self.distribution.weights) < len(self._untied.weights):
+            return [tie_note(self.tolerance)]
+        return []
+
+    # What a result supplies.
+
+    def rerun(self, statistic: Statistic) -> tuple[Vector, Vector, Sequence[int] | None]:
+        joint = joint_solution(self.job.solution, statistic)
+        plan = joint.outcomes_plan
+        assert plan is not None  # enumeration serves every statistic
+        joint.require_reach(plan)
+        vectors, weights = self.job.run(plan)
+        return vectors[self.output], vectors[len(vectors) // 2 + self.output], weights
+
+    def pivots(self, standard_error: object) -> Pivots:
+        pivots = super().pivots(standard_error)
+        if not callable(standard_error):
+            return pivots
+        note = "The standard error function is taken to ignore order unless trials show otherwise."
+        return replace(pivots, notes=[*pivots.notes, note])
+
+    def usual_methods(self) -> list[str]:
+        if self.job.is_at_hand:
+            return super().usual_methods()
+        return [] if self.refusal("normal") else ["normal"]
+
+    def _is_extreme(self) -> bool:
+        if self.job.has_closed_form or isinstance(self._untied, SumDistribution):
+            return self.problem.uses("min", "max")
+        return super()._is_extreme()
+
+    def own_notes(self) -> list[str]:
+        solution = self.job.solution
+        notes = [*self._undefined_notes(), *self._tie_notes()]
+        if solution.pace is None and solution.literal.is_tried:
+            notes.append(_TRIED.format(self.name))
+        if not self.job.is_in_reach:
+            reason = solution.refusal(solution.plan)
+            notes.append(f"Only the standard error and the bias are exact here; {reason}.")
+        elif not self.job.is_at_hand:
+            notes.append(
+                f"The whole distribution takes {price(solution.plan)}, so it is worked out only "
+                "when asked for, as by interval() or --method percentile."
+            )
+        return notes
+
+    def own_figures(self) -> dict[str, Any]:
+        mean, variance = self.moments
+        is_rational = not self._can_be_rounded()
+        return {
+            "engine": self.engine,
+            "mean_fraction": _modest(mean) if is_rational else None,
+            "variance_fraction": _modest(variance) if is_rational else None,
+            "undefined_share": float(self.undefined_share),
+        }
+
+    def _can_be_rounded(self) -> bool:
+        if self.job.has_closed_form or isinstance(self._untied, SumDistribution):
+            return False
+        return isinstance(self._untied.values, Floats)
+
+    def settings(self) -> dict[str, Any]:
+        limit = self.job.solution.max_seconds
+        return {
+            **self.problem.settings(),
+            "max_seconds": limit,
+            "conventions": asdict(self.conventions),
+        }
+
+    def title(self) -> str:
+        return f"Exact bootstrap of {self.problem}"
+
+    def provenance(self) -> str:
+        plan = self.job.solution.plan
+        how = f"{self.engine} ({plan.job})" if self.job.is_in_reach else self.engine
+        return f"Engine for {self.name}: {how}. No simulation error.{self.conventions.departures()}"
+
+
+def _modest(value: Number) -> Number | None:
+    assert isinstance(value, Fraction)
+    return value if value.denominator.bit_length() <= _LONGEST_FRACTION else None

@@ -1,0 +1,97 @@
+"""An exact distribution: its fractions always print, and rounding cannot split its ties."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from operator import sub
+from typing import Any
+
+from ..numeric.distribution import Distribution
+from ..numeric.exact import Number, to_float, to_fraction
+from ..numeric.reading import rounding_of
+from ..numeric.vectors import Scaled
+
+# Rounding scatters one true value into a tight knot with nothing near it. Values that merely
+# lie close (as products do near 0) have neighbours at every distance, and are left apart.
+_CLEARANCE = 16
+_LAST_PLACES = 4
+
+
+class LongFraction(Fraction):
+    """A Fraction that prints beyond Python's limit of 4300 digits."""
+
+    def __str__(self) -> str:
+        top, bottom = Decimal(self.numerator), Decimal(self.denominator)
+        return f"{top}" if bottom == 1 else f"{top}/{bottom}"
+
+    def __repr__(self) -> str:
+        return f"Fraction({Decimal(self.numerator)}, {Decimal(self.denominator)})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LongFraction, (self.numerator, self.denominator)
+
+
+@dataclass(frozen=True, repr=False)
+class ExactDistribution(Distribution):
+    tolerance: Fraction = Fraction(0)  # how far rounding may have moved a value
+
+    def __iter__(self) -> Iterator[tuple[Number, Fraction]]:
+        return ((value, LongFraction(share)) for value, share in super().__iter__())
+
+    @property
+    def mean(self) -> Fraction:
+        return LongFraction(super().mean)
+
+    @property
+    def variance(self) -> Fraction:
+        return LongFraction(super().variance)
+
+    def cdf(self, value: object) -> Fraction:
+        return LongFraction(sum(self._split_at(value)), self.total)
+
+    def probability(self, value: object) -> Fraction:
+        return LongFraction(self._split_at(value)[1], self.total)
+
+    def _split_at(self, given: object) -> tuple[int, int]:
+        """A computed float, such as 1/3 or an end of an interval, means the value that it is a
+        rounding of."""
+        value = to_fraction(given)
+        tolerance = self.tolerance
+        if isinstance(given, float) and rounding_of([given]):
+            tolerance += Fraction(_LAST_PLACES * math.ulp(given))
+        if tolerance:
+            knot = self.split(value, tolerance)
+            if knot == self.split(value, _CLEARANCE * tolerance):
+                return knot
+        return self.split(value)
+
+    def tied_within(self, tolerance: Fraction) -> ExactDistribution:
+        """Each knot of values becomes one: that which prints shortest, as 0.3 does."""
+        values = self.values
+        keys: Sequence[Any]
+        reach: float
+        if isinstance(values, Scaled):
+            keys, reach = values.numerators, math.floor(tolerance * values.denominator)
+        else:
+            keys, reach = values.values, to_float(tolerance)
+        kept: list[int] = []
+        weights: list[int] = []
+        clear = _CLEARANCE * reach
+        starts = [at for at, gap in enumerate(map(sub, keys[1:], keys), 1) if gap > clear]
+        if len(starts) == len(keys) - 1:
+            return replace(self, tolerance=tolerance)
+        for start, stop in zip([0, *starts], [*starts, len(keys)]):
+            if stop - start > 1 and keys[stop - 1] - keys[start] <= 2 * reach:
+                kept.append(min(range(start, stop), key=self._printed_length))
+                weights.append(sum(self.weights[start:stop]))
+            else:
+                kept += range(start, stop)
+                weights += self.weights[start:stop]
+        return ExactDistribution(values.take(kept), weights, None, tolerance)
+
+    def _printed_length(self, place: int) -> int:
+        return len(repr(to_float(self.values[place])))

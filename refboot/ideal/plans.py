@@ -1,0 +1,130 @@
+"""A plan is a way to do a job, with its cost worked out before any of the work.
+
+Costs come from counting steps, at rates measured on CPython 3.11 and one ordinary core. So the
+same job gets the same engine, or the same refusal, on every machine.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from ..numeric.vectors import Vector
+
+MAX_MEMORY = 2e9  # bytes
+STEP = 1e-7  # seconds for one entry of a list comprehension
+
+_DIGIT_BITS = 30
+_DIGIT_SECONDS = 1e-9  # to add one digit of a long integer, or multiply two
+_SCHOOLBOOK_DIGITS = 70  # beyond which Python multiplies by Karatsuba's method
+_BEYOND_ALL_REACH = 60  # a power of ten; larger sizes are cut to it, so that floats hold them
+_UNITS = (("years", 31_557_600), ("days", 86_400), ("hours", 3600), ("minutes", 60), ("s", 1))
+
+Product = TypeVar("Product")
+# Cuts `work(start, stop)` over a total into chunks, given the rough elements in each item.
+Runner = Callable[[Callable[[int, int], Any], int, int], Sequence[Any]]
+
+
+class Outcomes(NamedTuple):
+    """For each of several quantities, its value in each outcome; and the outcomes' weights."""
+
+    vectors: tuple[Vector, ...]
+    weights: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Plan(Generic[Product]):
+    engines: tuple[str, ...]
+    job: str  # in words, such as "1,352,078 multisets"
+    size: float  # it gives at most this many outcomes
+    bits: float  # in the longest weight
+    seconds: float
+    memory: float
+    run: Callable[[Runner], Product]
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        return self.memory > MAX_MEMORY, self.seconds
+
+    def fits(self, seconds: float) -> bool:
+        return self.memory <= MAX_MEMORY and self.seconds <= seconds
+
+
+def cheapest(plans: Iterable[Plan[Product] | None], engine: str = "auto") -> Plan[Product] | None:
+    """Among those that use no other engine than the one that is asked for."""
+    allowed = [plan for plan in plans if plan and (engine == "auto" or plan.engines == (engine,))]
+    return min(allowed, key=lambda plan: plan.rank, default=None)
+
+
+def joined(
+    plans: Sequence[Plan[Any]],
+    join: Callable[..., Product],
+    seconds: float = 0,
+    memory: float = 0,
+    job: str | None = None,
+) -> Plan[Product]:
+    """Run independent plans, and hand their products to `join`, which has this further cost."""
+    return Plan(
+        tuple(dict.fromkeys(engine for plan in plans for engine in plan.engines)),
+        job or " and ".join(plan.job for plan in plans),
+        size_of(sum(math.log10(plan.size) for plan in plans)),
+        sum(plan.bits for plan in plans),
+        sum(plan.seconds for plan in plans) + seconds,
+        sum(plan.memory for plan in plans) + memory,
+        partial(_run_all, plans, join),
+    )
+
+
+def _run_all(plans: Sequence[Plan[Any]], join: Callable[..., Product], runner: Runner) -> Product:
+    return join(*(plan.run(runner) for plan in plans))
+
+
+def without_runner(work: Callable[[], Product], runner: Runner) -> Product:
+    """For a recurrence, whose steps cannot be shared out."""
+    return work()
+
+
+def in_one_piece(work: Callable[[int, int], Any], total: int, cost: int) -> Sequence[Any]:
+    return [work(0, total)]
+
+
+def adding(bits: float) -> float:
+    """The seconds to add integers of this length, or to multiply one by a small number."""
+    return STEP / 2 + _DIGIT_SECONDS * bits / _DIGIT_BITS
+
+
+def multiplying(bits: float, other_bits: float) -> float:
+    short, long = sorted((bits / _DIGIT_BITS, other_bits / _DIGIT_BITS))
+    saving = min(1.0, (_SCHOOLBOOK_DIGITS / max(short, 1)) ** (2 - math.log2(3)))
+    return STEP / 2 + _DIGIT_SECONDS * (short * long * saving + long)
+
+
+def holding(bits: float) -> float:
+    """The bytes of one integer in a list."""
+    return 40 + 4 * bits / _DIGIT_BITS
+
+
+def size_of(logarithm: float) -> float:
+    return float(10 ** min(logarithm, _BEYOND_ALL_REACH))
+
+
+def capped(number: int) -> float:
+    return float(min(number, 10**_BEYOND_ALL_REACH))
+
+
+def amount(logarithm: float) -> str:
+    """A count in words, from its common logarithm."""
+    if logarithm < 10:
+        return f"{round(10**logarithm):,}"
+    return f"about 10^{round(logarithm)}"
+
+
+def price(plan: Plan[Any]) -> str:
+    name, length = next((unit for unit in _UNITS if plan.seconds >= 2 * unit[1]), _UNITS[-1])
+    if plan.seconds >= 1000 * _UNITS[0][1]:
+        return "more than a thousand years"
+    memory = f" and {math.ceil(plan.memory / 1e9):,} GB" if plan.memory > MAX_MEMORY else ""
+    return f"about {float(f'{plan.seconds / length:.2g}'):g} {name}{memory}"
