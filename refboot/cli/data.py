@@ -72,11 +72,12 @@ def load_columns(
     texts: Sequence[str] = (),
     labels: Sequence[str] = (),
     unnamed: int | None = 0,
+    weights: Sequence[str] = (),
 ) -> Loaded:
     """Read the named columns: `numbers`, `texts` and the `labels` of strata or clusters.
 
     `unnamed` is how many columns of numbers a statistic needs without naming them; None means
-    all that there are.
+    all that there are. It never means `weights`, which are read as numbers too.
     """
     protect_input(arguments, arguments.file)
     stated = [name for name in (arguments.value, arguments.group) if name]
@@ -85,7 +86,8 @@ def load_columns(
     if arguments.group:
         return _load_long(arguments, sheet, [*numbers, *texts], labels)
     if unnamed != 0:
-        numbers = [*stated, *numbers] or _choose(sheet, [*texts, *labels], unnamed)
+        numbers = [*stated, *numbers] or _choose(sheet, [*texts, *labels, *weights], unnamed)
+    numbers = [*numbers, *weights]
     alias = _unnamed_column(sheet, stated, [*texts, *labels]) if UNNAMED in numbers else None
     if alias and set(numbers) <= {UNNAMED, alias}:
         table = read_wide(sheet, [alias], texts, labels)

@@ -57,7 +57,7 @@ def emit(
 
 def protect_input(arguments: argparse.Namespace, source: str) -> None:
     """Refuse to write over a file that is being read, under whatever name or link."""
-    for option in ("plot", "output"):
+    for option in ("plot", "output", "save"):
         target = getattr(arguments, option, None)
         with suppress(OSError):  # one of them does not exist, so they are not the same
             read = sys.stdin.fileno() if source == "-" else source
