@@ -19,8 +19,9 @@ def summary_report(entries: Sequence[Entry]) -> Report:
         [row for entry in entries for row in _intervals(entry)],
         [row for entry in entries for row in _quantiles(entry)],
     )
+    origins = dict.fromkeys(entry.result.provenance() for entry in entries)
     blocks: list[Block] = [_grid(rows) for rows in tables if rows]
-    report = Report(first.title(), [*blocks, Paragraph(first.provenance())])
+    report = Report(first.title(), [*blocks, *map(Paragraph, origins)])
     return report.with_notes(merged_notes({entry.result.name: entry.notes for entry in entries}))
 
 

@@ -12,9 +12,8 @@ from ..api.exact_result import ExactResult
 from ..expressions.formulas import UNNAMED
 from ..ideal.solution import ENGINES
 from ..numeric.errors import RefbootError, brief
-from ..numeric.exact import parse_decimal, to_float
+from ..numeric.exact import fraction_text, parse_decimal, to_float
 from ..report.document import Grid
-from ..report.records import fraction_text
 from ..resampling.scheme import Scheme
 from ..shapes.discrete import Discrete
 from ..shapes.reading import parse_shape

@@ -28,6 +28,7 @@ class Term:
     keep: Sequence[int] | None = None  # 1 for each row that passes the filter
     rounded_by: float = 0.0  # the relative rounding in working out the columns, if any
     sources: tuple[Sequence[Any], ...] = ()  # the caller's values behind the columns
+    is_derived: bool = False  # whether the columns are worked out from those, not just read
 
     def value(self, rows: Sequence[int]) -> Number:
         """Pick the rows and apply the definition."""
@@ -63,8 +64,12 @@ class Aggregated:
     def nudged(self, nudge: Nudge) -> Aggregated | None:
         if not any(term.rounding for term in self.terms):
             return None
-        terms = (_nudged(term, nudge, place) for place, term in enumerate(self.terms))
-        return replace(self, terms=tuple(terms))
+        # a - b carries the rounding of a and b, which may be far larger than itself.
+        behind = [cells for term in self.terms if term.is_derived for cells in term.sources]
+        samples = nudge.samples(self.samples, list(filter(rounding_of, behind)))
+        moved = self if samples is None else self.on(samples)
+        terms = (_nudged(term, nudge, place) for place, term in enumerate(moved.terms))
+        return replace(moved, terms=tuple(terms))
 
 
 def _nudged(term: Term, nudge: Nudge, place: int) -> Term:

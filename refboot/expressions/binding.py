@@ -106,7 +106,8 @@ def bind_term(call: Call, samples: Samples) -> Term:
     columns, roundings = zip(*(as_column(_defined(vector, call)) for vector in vectors))
     names = {name for argument in arguments for name in _valued_names(argument)}
     sources = tuple(table.cells[name] for name in table.names if name in names)
-    return Term(aggregate, sample, columns, keep, max(roundings), sources)
+    is_derived = any(isinstance(argument, Call) for argument in arguments)
+    return Term(aggregate, sample, columns, keep, max(roundings), sources, is_derived)
 
 
 def _valued_names(node: Node) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..numeric.reading import DOUBLE, is_float, rounding_of
+from ..numeric.reading import DOUBLE, is_float, may_be_rounded, narrow_rounding, rounding_of
 from ..numeric.vectors import Scaled
 from ..streams.draws import Uniforms
 from ..streams.lehmer import Lehmer
@@ -32,11 +32,14 @@ class Nudge:
         moved = [value * (_UNIT - int(share * _UNIT)) for value, share in zip(values, shares)]
         return Scaled(moved, column.denominator * _UNIT)
 
-    def samples(self, samples: Samples) -> Samples | None:
-        """For code that works in floats, where 0.1 is rounded too. Whole numbers stay."""
+    def samples(self, samples: Samples, only: Sequence[object] | None = None) -> Samples | None:
+        """For code that works in floats, where 0.1 is rounded too. Whole numbers stay, and so do
+        the columns whose cells are not among `only`."""
         moved = [
             {
                 name: self._cells(cells, place + len(samples) * at)
+                if only is None or cells in only
+                else cells
                 for at, (name, cells) in enumerate(table.cells.items())
             }
             for place, table in enumerate(samples)
@@ -45,13 +48,13 @@ class Nudge:
         return None if is_unmoved else tuple(map(Table, moved))
 
     def _cells(self, cells: Sequence[Any], place: int) -> Sequence[Any]:
-        floats = [float(cell) for cell in cells if is_float(cell)]
-        if not any(value % 1 for value in floats):
+        if not any(map(may_be_rounded, cells)):
             return cells
-        rounding = rounding_of(cells)
+        floats = [float(cell) for cell in cells if is_float(cell)]
+        rounding = max(rounding_of(cells), narrow_rounding(cells))
         amplitude = _amplitude(floats, rounding) if rounding else 2 * _MARGIN * DOUBLE
         return [
-            cell - cell * share if is_float(cell) and cell % 1 else cell
+            cell - cell * share if may_be_rounded(cell) else cell
             for cell, share in zip(cells, self._shares(len(cells), amplitude, place))
         ]
 

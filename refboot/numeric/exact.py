@@ -37,12 +37,12 @@ def to_fraction(value: object, what: str = "the value") -> Fraction:
 def parse_decimal(text: str, what: str = "the value") -> Fraction:
     """Read decimal text exactly, refusing sizes such as 1e999999999 before expanding them."""
     try:
-        number = Decimal(text)
+        number = Decimal(text) if len(text) <= MAX_DIGITS else None
     except InvalidOperation:
         raise RefbootError(f"{what} is not a number: {brief(text)}") from None
-    if not number.is_finite():
+    if number is not None and not number.is_finite():
         raise RefbootError(f"{what} is {text}; only finite numbers can be used, so remove it")
-    if len(text) > MAX_DIGITS or abs(number.adjusted()) > MAX_EXPONENT:
+    if number is None or abs(number.adjusted()) > MAX_EXPONENT:
         raise RefbootError(
             f"{what} is {brief(text)}; the limits are {MAX_DIGITS} digits and an exponent of "
             f"{MAX_EXPONENT} either way, so round or rescale it"
@@ -97,6 +97,21 @@ def root_of_ratio(numerator: int, denominator: int) -> float:
         return math.ldexp(math.sqrt(reduced), half)
     except OverflowError:
         raise RefbootError(TOO_LARGE) from None
+
+
+def fraction_text(value: Fraction) -> str:
+    """The text p/q, or p for a whole number, however many digits they have."""
+    top = "-" * (value < 0) + _digits(abs(value.numerator))
+    return top if value.denominator == 1 else f"{top}/{_digits(value.denominator)}"
+
+
+def _digits(number: int) -> str:
+    """Python refuses to print more than a few thousand digits at once."""
+    half = number.bit_length() * 3 // 20
+    if half < 300:
+        return str(number)
+    high, low = divmod(number, 10**half)
+    return _digits(high) + _digits(low).zfill(half)
 
 
 def is_undefined(value: Number) -> bool:

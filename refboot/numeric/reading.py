@@ -85,6 +85,17 @@ def is_float(cell: object) -> bool:
     return isinstance(cell, float) or (isinstance(cell, Real) and not isinstance(cell, Rational))
 
 
+def may_be_rounded(cell: Any) -> bool:
+    """A whole float is exact, until it is so large that every float is whole."""
+    return is_float(cell) and bool(cell % 1 or abs(cell) * narrow_rounding([cell], DOUBLE) >= 2)
+
+
+def narrow_rounding(cells: Sequence[Any], otherwise: float = 0.0) -> float:
+    """Float code sees a float32 0.1 as 0.100000001, however short it prints."""
+    width = min(getattr(cell, "itemsize", 8) if is_float(cell) else 8 for cell in cells)
+    return _NARROW_FLOATS[width][1] if width in _NARROW_FLOATS else otherwise
+
+
 def rounding_of(cells: Sequence[Any]) -> float:
     """The relative rounding that computed values carry, or 0 if the values look typed.
 
@@ -94,11 +105,11 @@ def rounding_of(cells: Sequence[Any]) -> float:
     parts = [
         cell
         for cell in set(cells)
-        if (is_float(cell) or isinstance(cell, Decimal)) and cell != int(cell)
+        if may_be_rounded(cell) or (isinstance(cell, Decimal) and cell != int(cell))
     ]
     if not parts:
         return 0.0
-    lengths = (len(Decimal(str(cell)).as_tuple().digits) for cell in parts)
+    lengths = (len(Decimal(str(cell).removesuffix(".0")).as_tuple().digits) for cell in parts)
     width = min(getattr(cell, "itemsize", 8) for cell in parts)
     if width in _NARROW_FLOATS:
         full, rounding = _NARROW_FLOATS[width]

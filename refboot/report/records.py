@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from ..numeric.exact import fraction_text
 from ..version import VERSION
 
 FORMAT_VERSION = 1
@@ -30,12 +30,6 @@ def plain(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
     return value
-
-
-def fraction_text(value: Fraction) -> str:
-    # Unlike str(int), Decimal prints any number of digits.
-    top, bottom = Decimal(value.numerator), Decimal(value.denominator)
-    return f"{top}" if bottom == 1 else f"{top}/{bottom}"
 
 
 def to_json(fields: Mapping[str, Any]) -> str:

@@ -29,12 +29,12 @@ def input_rounding(statistic: Statistic, output: int, resample: Resample) -> Fra
     rows = sum(map(len, statistic.samples))
     moves = [Fraction(0)]
     for pattern in range(max(1, min(_PATTERNS, _PATTERNS * _ROWS_FOR_ALL_PATTERNS // rows))):
-        once, twice = (statistic.nudged(Nudge(pattern, steps)) for steps in (1, 2))
-        if once is None or twice is None:
-            return None
         try:
+            once, twice = (statistic.nudged(Nudge(pattern, steps)) for steps in (1, 2))
+            if once is None or twice is None:
+                return None
             first, second = (moved.evaluate([resample])[output][0] for moved in (once, twice))
-        except Exception:  # a callable that takes only the very values of the data shows no move
+        except Exception:  # what takes only the very values of the data shows no move
             continue
         if not is_undefined(first) and not is_undefined(second):
             moves.append(abs(Fraction(second) - Fraction(first)))

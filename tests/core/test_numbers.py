@@ -10,13 +10,12 @@ from hypothesis import strategies as st
 
 from refboot.numeric import arithmetic
 from refboot.numeric.distribution import tally
-from refboot.numeric.exact import root
+from refboot.numeric.exact import fraction_text, root
 from refboot.numeric.moments import moments
 from refboot.numeric.quantiles import quantile_ranks
 from refboot.numeric.reading import DOUBLE, SINGLE, Single, read_numbers, rounding_of
 from refboot.numeric.vectors import Floats, Ratios, Scaled
 from refboot.report.document import figure
-from refboot.report.records import fraction_text
 from tests import brute_force
 
 floats = st.floats(allow_nan=False, allow_infinity=False)
@@ -155,3 +154,4 @@ def test_figures_print_to_the_precision_of_their_spread(value, spread, text):
 
 def test_a_huge_fraction_prints():
     assert fraction_text(Fraction(1, 10**6000)) == "1/1" + "0" * 6000
+    assert fraction_text(Fraction(3 - 10**6000)) == "-" + "9" * 5999 + "7"
