@@ -93,8 +93,13 @@ def solve(
     """One result for each number that the problem's statistic gives."""
     found = estimates(problem.statistic)
     vectors = _replicates(problem.statistic, problem, run, executor, progress)
+    kind = BootstrapResult
+    if run.like is not None:
+        from .replayed import ReplayedResult
+
+        kind = ReplayedResult
     return [
-        BootstrapResult(name, found[output], run.conventions, problem, output, vectors[output], run)
+        kind(name, found[output], run.conventions, problem, output, vectors[output], run)
         for output, name in enumerate(problem.statistic.names)
     ]
 
@@ -114,6 +119,7 @@ def _replicates(
         executor=executor,
         progress=progress,
         cost=job.cost,
+        setup=job.setup,
         align=total if isinstance(problem.scheme, Balanced) else job.align,  # one shuffle for all
         sequential=getattr(run.stream, "sequential", False),
     )

@@ -28,6 +28,7 @@ from ..streams.shake import Shake
 
 NESTED_RESAMPLES = 100
 MAX_NESTED_RESAMPLES = 100_000
+_NESTED_BLOCK = 128  # resamples hashed at a time; the usual block would be mostly wasted
 
 LeaveOneOut = Callable[[Statistic, Sequence[Pool]], tuple[Vector, ...]]
 
@@ -88,7 +89,7 @@ class ByBootstrap:
     def __call__(self, statistic: Statistic, pools: Sequence[Pool]) -> list[float]:
         units = ";".join(",".join(map(str, pool.units)) for pool in pools)
         digest = hashlib.sha256(f"{self.outer} {units}".encode()).digest()
-        stream = Shake(int.from_bytes(digest[:16], "big"))
+        stream = Shake(int.from_bytes(digest[:16], "big"), max_block=_NESTED_BLOCK)
         replicates = literal.replicates if self.is_literal else fast.replicates
         outputs = replicates(statistic, _Given(pools), stream, 0, self.count, self.count)
         defined = (settle(values.take(defined_positions(values))) for values in outputs)

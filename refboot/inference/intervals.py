@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from ..numeric.errors import RefbootError
@@ -73,9 +74,15 @@ def interval(
     rule: Rule, level: Fraction, method: str, alternative: str, notes: Sequence[str]
 ) -> Interval:
     tail = tail_of(level, alternative)
-    require_resolved(rule.count, tail)
+    own = list(rule.notes)
+    try:
+        require_resolved(rule.count, tail)
+    except RefbootError as error:
+        if not rule.answers_any_tail:
+            raise
+        own.append(f"The interval is too narrow: {error}.")
     ends = {side: rule.end(tail, side) for side in SIDES[alternative]}
-    own = [*rule.notes, *(end.note for end in ends.values() if end.note)]
+    own += [end.note for end in ends.values() if end.note]
     if any(isinstance(end.value, float) for end in ends.values()):
         own.append(
             "An end of the studentized interval is infinite: too many resamples have a standard "
@@ -129,7 +136,10 @@ def _threshold(holds: Callable[[Fraction], bool], least: float) -> float:
     return low if holds((Fraction(low) + Fraction(high)) / 2) else high
 
 
-def small_sample_notes(units: int, degrees: int, level: Fraction, alternative: str) -> list[str]:
+@lru_cache(maxsize=256)
+def small_sample_notes(
+    units: int, degrees: int, level: Fraction, alternative: str
+) -> tuple[str, ...]:
     """Warn if the level would be missed even in the easiest case, a mean of normal data.
 
     There the bootstrap's end is z sqrt(degrees/units) standard errors out, and the truth is
@@ -137,13 +147,13 @@ def small_sample_notes(units: int, degrees: int, level: Fraction, alternative: s
     """
     tail = tail_of(level, alternative)
     if not degrees or tail >= Fraction(1, 2):
-        return []
+        return ()
     missed = student_cdf(normal_quantile(tail) * math.sqrt(degrees / units), degrees)
     if missed <= _TOLERABLE_MISSES * tail:
-        return []
+        return ()
     covered = 100 * (1 - missed * len(SIDES[alternative]))
-    return [
+    return (
         f"A sample of {units} is too small to trust the {float(100 * level):.15g}% level: even for "
         f"a mean of normal data the percentile interval covers about {covered:.3g}%, and for "
-        "skewed data less. The studentized interval usually comes closest."
-    ]
+        "skewed data less. The studentized interval usually comes closest.",
+    )

@@ -53,6 +53,7 @@ class Rule:
     count: int | None = None  # the replicates that the tails are read from, if they are
     notes: Sequence[str] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
+    answers_any_tail: bool = False  # with a note, where the replicates are too few to locate it
 
 
 def _quantiles(evidence: Evidence, distribution: Distribution) -> Rule:

@@ -1,0 +1,35 @@
+"""Where a BC or BCa end can land when float rounding decides the ties.
+
+A replicate that equals the estimate exactly comes out a hair above, below or equal in floats,
+depending on the order of the additions. So a peer counts any number of the ties as below the
+estimate. Each end rises with that count, which makes none and all of them the two extremes.
+"""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from ..numeric.errors import RefbootError
+from ..numeric.exact import to_float
+from ..numeric.special import normal_cdf, normal_quantile
+from .ends import tail_quantile
+from .methods import Evidence, adjusted_score
+
+
+def end_range(evidence: Evidence, acceleration: float, tail: Fraction, side: int) -> list[float]:
+    """The least and the greatest value of the end that leaves `tail` on `side`."""
+    distribution, rule = evidence.distribution, evidence.conventions.quantile
+    below, tied = distribution.split(evidence.exact_estimate, evidence.tolerance)
+    # With none or all below a peer has no answer; half a replicate is as near as one can come.
+    edge = Fraction(1, 2 * distribution.total)
+    shares = (Fraction(count, distribution.total) for count in (below, below + tied))
+    scores = (normal_quantile(min(max(share, edge), 1 - edge)) for share in shares)
+    levels = (_level(-side * z0, -side * acceleration, tail) for z0 in scores)  # upper: mirrored
+    return [to_float(tail_quantile(distribution, level, side, rule)) for level in levels]
+
+
+def _level(z0: float, acceleration: float, tail: Fraction) -> Fraction:
+    try:
+        return Fraction(normal_cdf(adjusted_score(z0, acceleration, tail)))
+    except RefbootError:  # on the way to the pole the level runs out to 0 or 1
+        return Fraction(acceleration > 0)
