@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from .api.permutation import permutation_test as permutation_test
     from .api.permutation_result import PermutationResult as PermutationResult
     from .api.supplied import from_replicates as from_replicates
+    from .conformance.checking import check as check
+    from .conformance.checking import check_function as check_function
+    from .conformance.result import CheckResult as CheckResult
     from .inference.conventions import Conventions as Conventions
     from .inference.intervals import Interval as Interval
     from .models.fitted import Fit as Fit
@@ -47,6 +50,9 @@ if TYPE_CHECKING:
     from .streams.shake import Shake as Shake
 
 _HOMES = {
+    "check": "conformance.checking",
+    "check_function": "conformance.checking",
+    "CheckResult": "conformance.result",
     "exact_bootstrap": "api.exact",
     "ExactResult": "api.exact_result",
     "fit": "models.fitted",

@@ -1,1 +1,1 @@
-"""The validation suite for other implementations."""
+"""The validation suite: cases, adapters, diagnosis."""

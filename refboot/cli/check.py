@@ -1,0 +1,101 @@
+"""`refboot check -- COMMAND`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from ..conformance.checking import DEFAULT_TIMEOUT, check
+from ..conformance.declarations import DOMAINS, METHODS, SCHEMES, STATISTICS, Declarations
+from ..conformance.findings import FAILED, PASSED
+from ..conformance.result import STOPPED, UNDECIDED
+from ..conformance.suite import case_ids
+from ..numeric.errors import RefbootError
+from ..report.document import printable
+from .output import add_output_options, emit
+
+EXAMPLE = """
+refboot check -- python3 docs/adapters/minimal.py
+refboot check --resamples 1000 --level 0.95 --method bca --no-seed -- ./my-adapter
+"""
+
+_STATUSES = {PASSED: 0, FAILED: 1, STOPPED: 2, UNDECIDED: 3}
+_LONGEST_LIST = 10**6  # characters in a file of expected failures
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("command", nargs="*", metavar="COMMAND", help="the adapter, after --")
+    add = parser.add_argument_group("what the implementation cannot vary").add_argument
+    add("--resamples", type=int, metavar="B", help="it always takes B resamples")
+    add("--level", type=float, help="it always gives this level, such as 0.95")
+    add("--method", choices=METHODS, help="it always gives this interval")
+    add("--stat", choices=STATISTICS, help="it always uses this statistic")
+    add("--no-seed", action="store_true", help="it takes no seed")
+    add("--domain", choices=DOMAINS, default="real", help="the data it accepts (unit: 0 to 1)")
+    add("--scheme", choices=SCHEMES, default="multinomial", help="how it weights the rows")
+    add = parser.add_argument_group("the run").add_argument
+    add("--strict", action="store_true", help="count warnings as failures")
+    add("--only", action="append", default=[], metavar="ID", help="run these cases; may repeat")
+    add("--skip", action="append", default=[], metavar="ID", help="leave these out; may repeat")
+    add("--expected-failures", metavar="FILE", help="ids that may fail, one a line")
+    add("--seed", type=int, default=0, help="the source of the seeds that are sent (default 0)")
+    add("--effort", type=float, default=1, help="multiplies the number of resamples (default 1)")
+    add(
+        "--timeout",
+        type=float,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="for one reply (default 30)",
+    )
+    add("--list", action="store_true", help="print the ids of the cases, and run nothing")
+    add("--verbose", action="store_true", help="report every case")
+    add_output_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    declared = Declarations(
+        arguments.resamples,
+        arguments.level,
+        arguments.method,
+        arguments.stat,
+        not arguments.no_seed,
+        arguments.domain,
+        arguments.scheme,
+    )
+    if arguments.list:
+        print("\n".join(case_ids(declared)))
+        return 0
+    if not arguments.command:
+        raise RefbootError(
+            "give the adapter's command after --, as in: refboot check -- node my.js"
+        )
+    result = check(
+        arguments.command,
+        **vars(declared),
+        strict=arguments.strict,
+        only=arguments.only,
+        skip=arguments.skip,
+        expected_failures=_read_ids(arguments.expected_failures),
+        seed=arguments.seed,
+        effort=arguments.effort,
+        timeout=arguments.timeout,
+    )
+    if result.stopped:
+        print(f"refboot: {printable(result.stopped)}", file=sys.stderr)
+    if result.findings or arguments.json or not result.stopped:
+        emit(arguments, result.report(arguments.verbose), result.to_dict())
+    return _STATUSES[result.verdict]
+
+
+def _read_ids(path: str | None) -> list[str]:
+    if path is None:
+        return []
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(_LONGEST_LIST + 1)
+    except OSError as error:
+        raise RefbootError(f"cannot read {path}: {error.strerror}") from None
+    if len(text) > _LONGEST_LIST:
+        raise RefbootError(f"{path} is too long to be a list of ids; give one id a line")
+    lines = (line.partition("#")[0].strip() for line in text.splitlines())
+    return list(dict.fromkeys(filter(None, lines)))

@@ -1,0 +1,31 @@
+"""`refboot vectors`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+
+from ..conformance.vector_format import SCHEMA
+from ..conformance.vectors import all_vectors
+from ..report.records import plain, record, to_json
+
+EXAMPLE = """
+refboot vectors > vectors.json
+refboot vectors --schema > vectors.schema.json
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--schema", action="store_true", help="print their JSON Schema instead")
+    parser.add_argument("--json", action="store_true", help="no effect: the output is always JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.schema:
+        print(to_json(SCHEMA))
+        return 0
+    # One vector a line, so that a change shows in a diff as that vector alone.
+    lines = (json.dumps(plain(each.to_dict()), allow_nan=False) for each in all_vectors())
+    header = json.dumps(record("vectors")).removesuffix("}")
+    print(header + ', "vectors": [\n' + ",\n".join(lines) + "\n]}")
+    return 0

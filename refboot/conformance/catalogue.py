@@ -1,0 +1,230 @@
+"""The designs. All the data are made up, and each is chosen for what it can expose.
+
+Skewed data tell the interval methods apart. Irregular values make the exact distribution fine
+and ties rare. An outlier at one end, or sorted rows, turn a fault of position into a shift.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+from .declarations import METHODS, Declarations
+from .designs import Design, Values, digit_views
+from .findings import Grade
+
+SKEWED = (11, 23, 37, 44, 68, 97, 163, 419)
+ODD = (31, 8, 251, 74, 19, 132, 45)
+SMALL = (1, 2, 3, 4, 6, 9, 15, 41)
+PARTNER = (1, 2, 3, 4, 5, 8, 14, 38)
+TIED = (1, 2, 3, 4, 5, 5, 5, 6, 7, 8, 20)
+MIXED = (0, -57, 14, 14, 203, -8, 0, 31, 14, -22, 89, 5, -3)
+
+_TENTH = Fraction(1, 10)
+_FROM_QUANTILES = tuple(method for method in METHODS if method != "studentized")
+_DEGENERATE, _EXTREME = Grade.DEGENERATE, Grade.EXTREME
+
+
+def designs(declared: Declarations) -> list[Design]:
+    """The designs that suit the declared domain, scheme and statistic."""
+    if declared.scheme == "poisson":
+        # The exact distribution is a mixture over sizes, so the values must be few; and from
+        # 40 rows up no resample is ever empty.
+        chosen = [design for design in _scores() if 40 <= len(design.values) <= 130]
+    elif declared.domain == "binary":
+        chosen = _scores()
+    else:
+        chosen = [*_samples(), *_invariances(), *_other_layouts(), *_edges(), *_extremes()]
+    if declared.statistic == "median":  # with an even size there are several medians
+        chosen = [design for design in chosen if len(design.values) % 2 and not design.other]
+    moved = (design.within(declared.domain) for design in chosen)
+    return [design for design in moved if design]
+
+
+def _exponential(size: int, scale: int) -> Values:
+    """Evenly spaced quantiles of an exponential distribution, ascending."""
+    return tuple(round(-scale * math.log(1 - (row + 0.5) / size)) for row in range(size))
+
+
+def _ones(count: int, size: int) -> Values:
+    return (0,) * (size - count) + (1,) * count
+
+
+def _scattered(values: Values) -> Values:
+    return tuple(values[row * 7 % len(values)] for row in range(len(values)))
+
+
+def _negated(values: Values) -> Values:
+    return tuple(-value for value in values)
+
+
+def _levels(base: Design) -> list[Design]:
+    """50% and 99% for every method; the others catch tables of levels and whole percents."""
+    names = {"50": 0.5, "68.3": 0.683, "80": 0.8, "90": 0.9, "99": 0.99, "99.5": 0.995}
+    return [
+        replace(
+            base,
+            name=f"level-{name.replace('.', '-')}",
+            level=level,
+            calls=4 if level > 0.9 else 2,
+            methods=METHODS if level in (0.5, 0.9, 0.99) else None,
+        )
+        for name, level in names.items()
+    ]
+
+
+def _samples() -> list[Design]:
+    base = Design("sample", "skewed", SKEWED, 9999, 8, _TENTH, methods=METHODS)
+    many = _FROM_QUANTILES
+    return [
+        base,
+        Design("sample", "whole-numbers", SMALL, 5000, 2, methods=many),
+        Design("sample", "odd", ODD, 1999, 10, _TENTH, methods=METHODS),
+        Design("sample", "zeros-and-repeats", MIXED, 7001, 3, _TENTH, methods=many),
+        Design("sample", "rare-event", _ones(2, 21), 4000, 2),
+        Design(
+            "sample", "size-31", _scattered(_exponential(31, 50)), 4000, 3, _TENTH, methods=many
+        ),
+        Design("sample", "size-64", _exponential(64, 20)[::-1], 2500, 2),
+        Design("sample", "size-101", _exponential(101, 10), 1237, 3, methods=("percentile", "bca")),
+        Design("sample", "size-301", _exponential(301, 5), 1500, 2),
+        Design("sample", "size-1201", _ones(400, 1201), 1300, unit=Fraction(100)),
+        *_levels(base),
+        replace(base, name="few-resamples", resamples=250, calls=100, level=0.8, methods=None),
+        replace(base, name="many-resamples", resamples=100_000, calls=1, methods=None),
+        replace(base, name="scatter", resamples=1000, calls=320, level=0.5, methods=None),
+        *_digits(),
+        Design("sample", "median", ODD, 4000, 2, statistic="median", level=0.8),
+        Design("sample", "median-101", _exponential(101, 90), 2000, statistic="median"),
+        Design("sample", "variance", SMALL, 5000, 2, statistic="pvar", methods=many),
+    ]
+
+
+def _digits() -> list[Design]:
+    """For a hard-coded seed, these give one independent call for each digit."""
+    return [
+        Design("sample", f"digits-{size}", digit_views(size)[0], 1000, unit=Fraction(100))
+        for size in (256, 512)
+    ]
+
+
+def _invariances() -> list[Design]:
+    base = Design("invariance", "", SKEWED, 5000, 2, _TENTH, methods=METHODS)
+    return [
+        replace(base, name="mirror", values=_negated(SKEWED), calls=8),
+        replace(base, name="row-order", values=(419, 37, 11, 163, 68, 23, 97, 44), calls=4),
+        replace(
+            base, name="outlier-inside", values=(37, 97, 11, 419, 68, 23, 163, 44), methods=None
+        ),
+        replace(base, name="shift-up", offset=Fraction(1000)),
+        replace(base, name="shift-down", offset=Fraction(-12), methods=None),
+        replace(base, name="scale-up", unit=Fraction(10**6)),
+        replace(base, name="scale-down", unit=Fraction(1, 10**4)),
+    ]
+
+
+def _other_layouts() -> list[Design]:
+    base = Design("layout", "paired", SMALL, 5000, 2, layout="paired", other=PARTNER)
+    apart = replace(base, name="independent", layout="independent", calls=8)
+    both = ("percentile", "bca")
+    return [
+        base,
+        replace(apart, methods=both),
+        replace(apart, name="independent-reversed", other=PARTNER[::-1], methods=both),
+        Design("layout", "blocks", (1, 2, 4, 8, 16, 32), 2000, layout="blocks", block_length=3),
+    ]
+
+
+def _edges() -> list[Design]:
+    base = Design("edge", "", (), 2000, methods=_FROM_QUANTILES, grade=_DEGENERATE)
+    constant = replace(base, values=(1,) * 11, fault="constant-data")
+    return [
+        replace(constant, name="constant", unit=Fraction(5)),
+        replace(constant, name="constant-negative", values=(-1,) * 11, unit=_TENTH),
+        _ties(),
+        replace(
+            base,
+            name="tied-median",
+            values=TIED,
+            resamples=10_000,
+            statistic="median",
+            methods=("percentile", "bca"),
+            fault="nan-level-to-rank",
+        ),
+        replace(base, name="size-2", values=(1, 3), resamples=5000, methods=None),
+        replace(base, name="size-3", values=(17, 2, 5), resamples=20_000, methods=None),
+        replace(base, name="size-5", values=(7, 61, 2, 19, 4), resamples=20_000, calls=2),
+    ]
+
+
+def _ties() -> Design:
+    """Over a third of the replicates equal the estimate, so the rule for ties shows."""
+    return Design("edge", "ties", _ones(1, 21), 5000, 2, methods=("bca", "bc"), grade=_DEGENERATE)
+
+
+def _extremes() -> list[Design]:
+    base = Design("hard", "", SMALL, 5000, methods=("percentile", "bca"), grade=_EXTREME)
+    shifted = replace(base, methods=("percentile", "normal", "bca"), fault="raw-moments")
+    scaled = replace(base, fault="acc-unscaled")
+    return [
+        replace(shifted, name="offset-1e9", offset=Fraction(10**9)),
+        replace(shifted, name="offset-1e12", offset=Fraction(10**12)),
+        replace(base, name="scale-1e-10", unit=Fraction(1, 10**10), offset=Fraction(1, 50)),
+        replace(scaled, name="huge-scale", unit=Fraction(2**400), methods=("bca",), calls=4),
+        replace(scaled, name="tiny-scale", unit=Fraction(1, 2**400), methods=("bca",), calls=4),
+        replace(
+            base,
+            name="near-overflow",
+            values=(10, 12, 15, 17),
+            unit=Fraction(10**307),
+            methods=None,
+            fault="overflow",
+        ),
+        replace(
+            base,
+            name="nearly-constant",
+            values=(0, 0, 0, 1, 1, 2),
+            unit=Fraction(1, 2**52),
+            offset=Fraction(1),
+            grade=Grade.UNANSWERABLE,
+            fault="constant-data",
+        ),
+        replace(base, name="minimum", statistic="min", methods=("bca",), grade=Grade.UNANSWERABLE),
+        replace(base, name="integer-statistic", statistic="sum", fault="integer-statistic"),
+        replace(
+            base,
+            name="altering-statistic",
+            statistic="centring_mean",
+            grade=Grade.UNANSWERABLE,
+            fault="shared-buffer",
+        ),  # a read-only argument is a sound defence
+        replace(base, name="more-rows-than-resamples", values=_exponential(301, 5), resamples=199),
+    ]
+
+
+def _scores() -> list[Design]:
+    """Samples of 0s and 1s. Sizes vary so that no wrong end can hide between two values."""
+    base = Design("sample", "scores-100", _ones(23, 100), 5000, 4, methods=_FROM_QUANTILES)
+    one = replace(base, methods=None, calls=2)
+    turned = replace(base, group="invariance", calls=2)
+    edge = replace(base, group="edge", calls=1, grade=_DEGENERATE, fault="constant-data")
+    return [
+        replace(base, calls=6),
+        replace(one, name="scores-8", values=_ones(3, 8), calls=4),
+        replace(one, name="last-only", values=_ones(1, 41)),
+        replace(one, name="first-only", values=_ones(1, 41)[::-1]),
+        replace(one, name="last-of-nine", values=_ones(1, 9)),
+        replace(one, name="first-of-nine", values=_ones(1, 9)[::-1]),
+        replace(base, name="scores-61", values=_scattered(_ones(9, 61)), calls=3),
+        replace(one, name="scores-128", values=_ones(70, 128)[::-1]),
+        replace(one, name="scores-301", values=_ones(120, 301), resamples=2500),
+        replace(one, name="scores-1201", values=_ones(400, 1201), resamples=1300, calls=1),
+        *(replace(design, calls=2) for design in _levels(base) if design.methods),
+        *_digits(),
+        replace(turned, name="labels-swapped", values=_ones(77, 100)),
+        replace(turned, name="row-order", values=_scattered(base.values), methods=None),
+        _ties(),
+        replace(edge, name="all-zeros", values=_ones(0, 41)),
+        replace(edge, name="all-ones", values=_ones(41, 41)),
+    ]

@@ -1,0 +1,116 @@
+"""Requests and replies. Whatever an adapter sends becomes a `Reply` or a clear `Stopped`."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..numeric.errors import RefbootError, brief
+
+Request = dict[str, Any]
+Adapter = Callable[[Request], Any]
+
+SINGLE_FIELDS = (
+    *("low", "high", "standard_error", "bias", "corrected_estimate", "acceleration"),
+    *("p_value", "undefined", "intercept", "r_squared", "value"),
+)
+LIST_FIELDS = ("replicates", "values", "indices", "slopes", "standard_errors")
+
+# JSON has no such numbers, so Python, R and JavaScript each spell them as text.
+_SPELLED = {"nan": math.nan, "na": math.nan, "inf": math.inf, "infinity": math.inf}
+_LONGEST_REASON = 200
+
+
+class Stopped(RefbootError):
+    """The adapter crashed, hung or broke the protocol, so its next reply cannot be trusted."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Figures, or the reason why there are none. A null figure is kept as None."""
+
+    numbers: Mapping[str, float | None] = field(default_factory=dict)
+    lists: Mapping[str, list[float]] = field(default_factory=dict)
+    error: str | None = None
+    crashed: bool = False  # the error is an accident, not a refusal that someone wrote
+
+    @property
+    def fields(self) -> frozenset[str]:
+        given = (name for name, value in self.numbers.items() if value is not None)
+        return frozenset([*given, *self.lists])
+
+    @property
+    def unsupported(self) -> bool:
+        return self.error is None and not self.numbers and not self.lists
+
+    def number(self, name: str) -> float:
+        """NaN if the figure is missing or null, which is how JavaScript writes NaN."""
+        value = self.numbers.get(name)
+        return math.nan if value is None else value
+
+
+def refusal(reason: object, crashed: bool = False) -> Reply:
+    text = " ".join(str(reason).split())
+    short = text if len(text) <= _LONGEST_REASON else text[: _LONGEST_REASON - 3] + "..."
+    return Reply(error=short, crashed=crashed)
+
+
+def parse_line(line: bytes) -> Any:
+    try:
+        # Reading whole numbers as floats spares a million-digit one the quadratic conversion.
+        return json.loads(line.decode("utf-8-sig"), parse_int=float)
+    except (ValueError, RecursionError):
+        shown = brief(line[:200].decode("utf-8", "replace").strip(), 100)
+        raise Stopped(
+            f"the adapter printed {shown}, which is not one line of JSON; "
+            "send everything but replies to standard error"
+        ) from None
+
+
+def read_reply(message: Any, request: Request) -> Reply:
+    if not isinstance(message, Mapping):
+        raise Stopped(
+            f"the adapter replied {brief(message)}; a reply is an object such as "
+            '{"low": 1.3, "high": 28.0} or {"unsupported": true}'
+        )
+    if message.get("id") not in (None, request["id"]):
+        raise Stopped(
+            f"the adapter's reply has the id {brief(message['id'])}, not {request['id']!r}; "
+            "answer each request once and in order"
+        )
+    if message.get("unsupported"):
+        return Reply()
+    if message.get("error") not in (None, False):
+        return refusal(message["error"])
+    return Reply(
+        {name: _single(name, message[name]) for name in SINGLE_FIELDS if name in message},
+        {name: _list(name, message[name]) for name in LIST_FIELDS if message.get(name) is not None},
+    )
+
+
+def _single(name: str, value: Any) -> float | None:
+    if isinstance(value, list) and len(value) == 1:
+        (value,) = value  # R writes a number as a list of one
+    return None if value is None else _number(name, value)
+
+
+def _list(name: str, values: Any) -> list[float]:
+    if isinstance(values, (str, bytes, Mapping)) or not isinstance(values, Iterable):
+        raise Stopped(f"the adapter's {name!r} is {brief(values)}; it must be a list of numbers")
+    return [value if type(value) is float else _number(name, value) for value in values]
+
+
+def _number(name: str, value: Any) -> float:
+    if value is None:
+        return math.nan
+    if isinstance(value, str) and value.lower().lstrip("+-") in _SPELLED:
+        return _SPELLED[value.lower().lstrip("+-")] * (-1 if value.startswith("-") else 1)
+    if not isinstance(value, (str, bytes, bool)):
+        try:
+            return float(value)
+        except (TypeError, ValueError, OverflowError):
+            pass
+    raise Stopped(f"the adapter's {name!r} holds {brief(value)}, which is not a number")

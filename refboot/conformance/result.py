@@ -1,0 +1,198 @@
+"""The outcome of a run, as values, as a report and as JSON."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ..report.document import Block, Grid, Paragraph, Preformatted, Report, Reported, percent
+from ..report.records import record
+from .bounds import BUDGET
+from .declarations import Declarations
+from .faults import FAULTS
+from .findings import EXPECTED, FAILED, PASSED, SKIPPED, WARNING, Finding
+from .habits import in_words
+from .power import Power
+
+UNDECIDED, STOPPED = "undecided", "stopped"
+
+_NO_KNOWN_FAULT = "the behaviour matches no known fault"
+_EVIDENCE_SHOWN = 3
+_IDS_SHOWN = 6
+_LONGEST_REQUEST = 400  # characters; a longer one is in the JSON
+_DECLARE = {
+    "wrong-method": "If the method is fixed, declare it (--method).",
+    "level-ignored": "If the level is fixed, declare it (--level).",
+    "resample-count": "If the number is fixed, declare it (--resamples).",
+    "stream-repeated": (
+        "Workers or chunks may start from the same state. If the number of resamples is fixed, "
+        "declare it (--resamples)."
+    ),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class CheckResult(Reported):
+    findings: tuple[Finding, ...]
+    conventions: Mapping[str, str]
+    power: tuple[Power, ...]
+    notes: tuple[str, ...]
+    stopped: str | None  # why the adapter was stopped, if it was
+    declared: Declarations
+    settings: Mapping[str, Any]
+
+    def having(self, status: str) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.status == status)
+
+    @property
+    def failures(self) -> tuple[Finding, ...]:
+        return self.having(FAILED)
+
+    @property
+    def warnings(self) -> tuple[Finding, ...]:
+        return self.having(WARNING)
+
+    @property
+    def not_checked(self) -> tuple[Finding, ...]:
+        return self.having(SKIPPED)
+
+    @property
+    def verdict(self) -> str:
+        if self.stopped or self.failures:
+            return STOPPED if self.stopped else FAILED
+        return PASSED if any(each.compared for each in self.findings) else UNDECIDED
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == PASSED
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        """The ids of the faults behind the failures, the likeliest first."""
+        return tuple(fault for fault in _by_fault(self.failures) if fault)
+
+    def report(self, every_case: bool = False) -> Report:
+        counts = Counter(finding.status for finding in self.findings)
+        labels = {PASSED: "passed", FAILED: "failed", WARNING: "with a warning"}
+        labels |= {EXPECTED: "failed as expected", SKIPPED: "not checked"}
+        totals = ", ".join(f"{counts[key]} {label}" for key, label in labels.items() if counts[key])
+        blocks: list[Block] = [Paragraph(f"Cases: {totals or 'none'}.")]
+        blocks += _troubles("Fault", self.failures, _EVIDENCE_SHOWN)
+        blocks += _troubles("Warning", self.warnings, 1)
+        if self.conventions:
+            blocks.append(Paragraph(f"Conventions: {in_words(self.conventions)}."))
+        blocks += [*_power(self.power), *_not_checked(self.not_checked)]
+        if every_case:
+            rows = [(each.id, each.status, each.detail) for each in self.findings]
+            blocks.append(Grid(("Case", "Status", "Detail"), rows, "<<<"))
+        return Report(self._headline(), blocks).with_notes(self.notes)
+
+    def _headline(self) -> str:
+        if self.verdict == FAILED:
+            return f"FAILED: {_title(self.faults[0] if self.faults else None)}"
+        if self.verdict == STOPPED:
+            return f"STOPPED: {self.stopped}"
+        return "PASSED" if self.passed else "UNDECIDED: no figure was checked"
+
+    def to_dict(self) -> dict[str, Any]:
+        return record(
+            "check",
+            verdict=self.verdict,
+            passed=self.passed,
+            stopped=self.stopped,
+            faults=[{"id": fault, "summary": FAULTS[fault]} for fault in self.faults],
+            conventions=self.conventions,
+            false_alarm_bound=BUDGET,
+            power=list(map(asdict, self.power)),
+            findings=[
+                {key: vars(each)[key] for key in ("id", "status", "detail", "fault", "request")}
+                for each in self.findings
+            ],
+            notes=self.notes,
+            declared=asdict(self.declared),
+            settings=self.settings,
+        )
+
+
+def _by_fault(findings: Sequence[Finding]) -> dict[str | None, list[Finding]]:
+    """In the order of the run, with those that have no name last."""
+    groups: dict[str | None, list[Finding]] = {}
+    for finding in sorted(findings, key=lambda each: each.fault is None):
+        groups.setdefault(finding.fault, []).append(finding)
+    return groups
+
+
+def _title(fault: str | None) -> str:
+    return f"{FAULTS[fault]} ({fault})" if fault else _NO_KNOWN_FAULT
+
+
+def _troubles(kind: str, findings: Sequence[Finding], shown: int) -> Iterator[Block]:
+    groups = _by_fault(findings)
+    for fault, members in groups.items():
+        title = _title(fault)
+        if fault is None and len(groups) > 1:
+            title = "these cases are not accounted for above, and may have the same cause"
+        yield Paragraph(f"{kind}: {title}. {_DECLARE.get(fault or '', '')}")
+        first = members[: shown if fault else _EVIDENCE_SHOWN]
+        lines = [f"  {each.id}: {each.detail}" for each in first]
+        if members[len(first) :]:
+            lines.append(f"  also: {_ids(members[len(first) :])}")
+        requests = (json.dumps(each.request) for each in members if each.request)
+        short = next((text for text in requests if len(text) <= _LONGEST_REQUEST), None)
+        lines.append(f"  to reproduce: {short or 'see the request in the JSON report'}")
+        yield Preformatted("\n".join(lines))
+
+
+def _ids(findings: Sequence[Finding]) -> str:
+    rest = len(findings) - _IDS_SHOWN
+    shown = ", ".join(finding.id for finding in findings[:_IDS_SHOWN])
+    return shown + (f" and {rest} more" if rest > 0 else "")
+
+
+def _power(powers: Sequence[Power]) -> Iterator[Block]:
+    def share(value: float | None) -> str:
+        return "-" if value is None else f"{100 * value:.1f}%"
+
+    if powers:
+        yield Paragraph(
+            f"Power: the smallest errors that this run would very likely have caught. A correct "
+            f"implementation fails it with a chance of at most {BUDGET:g}."
+        )
+        header = ("Method", "Resamples pooled", "Level passed off", "Standard error", "CDF")
+        rows = [
+            (
+                each.method,
+                f"{each.resamples:,}",
+                f"{percent(each.level_caught)} as {percent(each.level)}"
+                if each.level_caught
+                else "-",
+                share(each.standard_error_caught),
+                share(each.distribution_caught),
+            )
+            for each in powers
+        ]
+        yield Grid(header, rows)
+
+
+def _not_checked(findings: Sequence[Finding]) -> Iterator[Block]:
+    reasons: dict[str, list[Finding]] = {}
+    for finding in findings:
+        reasons.setdefault(finding.detail, []).append(finding)
+    for reason, members in reasons.items():
+        names = Counter(map(_family, members))
+        listed = ", ".join(
+            name if count == 1 else f"{name} ({count})" for name, count in names.items()
+        )
+        yield Paragraph(f"Not checked, because {reason}: {listed}.")
+
+
+def _family(finding: Finding) -> str:
+    """Vectors are many, so they are counted by their operation."""
+    parts = finding.id.split(".")
+    return ".".join(parts[:2]) if parts[0] in ("vector", "test") else finding.id

@@ -1,0 +1,146 @@
+"""The black-box cases: run each design, judge it, and name what went wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from .catalogue import designs
+from .declarations import METHODS, Declarations
+from .designs import Design
+from .diagnosis import Diagnosis, Judged, diagnoses
+from .ends import ends_of
+from .findings import FAILED, PASSED, SKIPPED, Finding, Grade
+from .judge import contradiction, contradictions
+from .model import Model, Setting, correct_model
+from .session import Session
+from .survey import Traits
+from .trials import Evidence, Trial, plan, run_trial
+
+TIE_RULES = {"strict": 0.0, "half": 0.5, "inclusive": 1.0}
+
+_MOST_DRAWS = 5 * 10**6  # in one call with a declared B, for any but the smallest data
+_POOLED_ENOUGH = 4000
+
+
+def sampling_ids(declared: Declarations, *methods: str) -> list[str]:
+    every = designs(declared)
+    return [design.id(method) for method in methods or METHODS for design in every]
+
+
+def run_method(
+    session: Session, traits: Traits, method: str, chosen: Sequence[Design], scatter: bool
+) -> Iterator[Judged | Finding]:
+    """The first method that is offered gets every design, and the others a core of them."""
+    is_first = method == next(iter(traits.offers)) and method != "studentized"
+    for design in chosen:
+        applies = method in design.methods if design.methods else is_first
+        if is_first and design.methods and "percentile" in design.methods:
+            applies = design.layout == "single" or applies
+        if not applies or not session.wants(design.id(method)):
+            continue
+        setting, calls = plan(session, traits, design, method)
+        if _is_needless(session, traits, setting, scatter):
+            continue
+        reason = _obstacle(session, traits, setting)
+        model = None if reason else correct_model(setting, method)
+        if model is None:
+            yield Finding(setting.id, SKIPPED, reason)
+        elif design.grade is Grade.ORDINARY and setting.slack > model.law.sd / 2:
+            yield Finding(setting.id, SKIPPED, "the replies have too few digits for these data")
+        else:
+            trial = run_trial(session, traits, setting, calls, _extreme_rank(model, setting))
+            yield Judged(trial, model, _evidence(model, trial))
+
+
+def _is_needless(session: Session, traits: Traits, setting: Setting, scatter: bool) -> bool:
+    """Some designs only stand in for evidence that is otherwise out of reach."""
+    design, declared = setting.design, session.declared
+    if design.name.startswith("digits"):
+        can_view = not traits.fresh and traits.reads_order and declared.statistic != "median"
+        return not (can_view and declared.n_resamples and setting.resamples < _POOLED_ENOUGH)
+    if design.name == "scatter":
+        return not (scatter and traits.fresh)
+    if design.layout == "blocks" and setting.method != "percentile":
+        return True
+    is_about_size = design.name in ("few-resamples", "many-resamples", "more-rows-than-resamples")
+    return is_about_size and declared.n_resamples is not None
+
+
+def _obstacle(session: Session, traits: Traits, setting: Setting) -> str:
+    design, declared = setting.design, session.declared
+    if declared.level and design.name.startswith("level"):
+        return "the level is fixed"
+    if design.statistic and declared.statistic:
+        return "the statistic is fixed"
+    if design.statistic and not traits.reads_statistic:
+        return "the adapter answers for a statistic that does not exist, so only the mean is used"
+    if setting.resamples * len(design.values) > _MOST_DRAWS and len(design.values) > 41:
+        return "it would take too long with the declared number of resamples"
+    return ""
+
+
+def _extreme_rank(model: Model, setting: Setting) -> float:
+    if model.method == "normal":
+        return setting.resamples
+    return setting.resamples * min(end.ideal_level() for end in ends_of(model, setting))
+
+
+def _evidence(model: Model, trial: Trial) -> Evidence | None:
+    found = contradiction(model, trial)
+    if found or trial.setting.design.name != "tied-median" or model.method != "bca":
+        return found
+    # Medians are data values, so no rounding splits their ties: both ends must follow one rule.
+    if fitting_tie_rules(model, trial) or not trial.having("low", "high"):
+        return None
+    reading = trial.readings[0]
+    low, high = (trial.show(reading.figures[end]) for end in ("low", "high"))
+    return Evidence("ends", f"no rule for ties gives the interval {low} to {high}", reading.request)
+
+
+def fitting_tie_rules(model: Model, trial: Trial) -> list[str]:
+    models = {name: replace(model, ties=(share, share)) for name, share in TIE_RULES.items()}
+    return [name for name, each in models.items() if not contradiction(each, trial)]
+
+
+def findings_of(group: Sequence[Judged]) -> list[Finding]:
+    """For the trials of one method. Two samples and blocks are code of their own, and are
+    diagnosed apart unless the same fault fits everything."""
+    named: dict[str, Diagnosis] = {}
+    layouts = dict.fromkeys(each.trial.setting.design.layout for each in group)
+    for layout in layouts:
+        part = [each for each in group if each.trial.setting.design.layout == layout]
+        for diagnosis in diagnoses(part):
+            named.update(dict.fromkeys(diagnosis.explained, diagnosis))
+            break
+    is_sound = not any(
+        each.evidence and each.trial.setting.design.grade is Grade.ORDINARY for each in group
+    )
+    return [_finding(each, named.get(each.trial.setting.id), is_sound) for each in group]
+
+
+def _finding(judged: Judged, diagnosis: Diagnosis | None, is_sound: bool) -> Finding:
+    """A design's usual fault is blamed only if the method works on ordinary data."""
+    trial, evidence = judged.trial, judged.evidence
+    design = trial.setting.design
+    if evidence is None:
+        if trial.trouble and not (trial.readings and trial.trouble.status in (PASSED, SKIPPED)):
+            return trial.trouble if is_sound else replace(trial.trouble, fault=None)
+        size = trial.setting.resamples
+        detail = f"{len(trial.readings)} x {size:,} resamples"
+        return Finding(trial.setting.id, PASSED, detail, compared=True)
+    status = FAILED if _loses_digits_it_has(judged) else design.grade.wrong
+    fault = diagnosis.fault if diagnosis else design.fault if is_sound else None
+    detail = evidence.text + (f" [{diagnosis.variant}]" if diagnosis and diagnosis.variant else "")
+    return Finding(trial.setting.id, status, detail, fault, evidence.request)
+
+
+def _loses_digits_it_has(judged: Judged) -> bool:
+    """Timestamps are not extreme. If the ends are right there, a wrong standard error is no
+    limit of the arithmetic, but a fault of the formula."""
+    trial = judged.trial
+    if trial.setting.design.name != "offset-1e9" or judged.model.method == "normal":
+        return False
+    has_more = trial.having("low", "high") or trial.readings[0].replicates
+    aspects = {found.aspect for found in contradictions(judged.model, trial)}
+    return bool(has_more) and aspects == {"standard_error"}

@@ -1,0 +1,151 @@
+"""What must be known before anything is judged: which methods and fields the adapter offers,
+how finely it prints, and whether two calls ever use different draws."""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from operator import eq
+
+from .declarations import METHODS
+from .protocol import Reply
+from .session import Session
+
+FIELDS = frozenset(["low", "high", "standard_error", "replicates"])
+UNKNOWN = "no-such-name"
+
+_RESAMPLES = 1000
+_FRESH_CALLS = 8
+_COARSEST = 0.1  # whole numbers for data near 1 are a fault, not a way of printing
+
+
+@dataclass(frozen=True)
+class Precision:
+    """The fewest decimals and significant digits that any field was printed with."""
+
+    decimals: int
+    digits: int
+    single: bool  # every figure was a 32-bit float
+
+    def step(self, magnitude: float) -> float:
+        """One unit in the last place of a figure of this size."""
+        by_digits = 10.0 ** (math.floor(math.log10(magnitude or 1)) - self.digits + 1)
+        by_decimals = 10.0**-self.decimals if self.decimals < 17 else 0.0
+        return max(
+            by_decimals, min(by_digits, _COARSEST * magnitude), 4e-6 * magnitude * self.single
+        )
+
+
+@dataclass(frozen=True)
+class Traits:
+    offers: Mapping[str, frozenset[str]]  # the fields that each method returns
+    declined: Mapping[str, str]  # the other methods, with the reason
+    precision: Precision
+    fresh: bool  # calls use different draws, so they can be pooled
+    reads_order: bool  # if not fresh: the same draws give another result when the rows move
+    unread: frozenset[str]  # methods that get the same reply as a name that does not exist
+    reads_statistic: bool
+
+    def without(self, method: str) -> Traits:
+        kept = {name: fields for name, fields in self.offers.items() if name != method}
+        return replace(self, offers=kept)
+
+
+def probe_data(session: Session) -> list[float]:
+    """Data whose interval changes with the draws; a median or 0/1 scores need many rows for that.
+    Sevenths never end, so every digit that the adapter cares to print shows."""
+    declared = session.declared
+    rows = range(1, 402 if declared.domain == "binary" or declared.statistic == "median" else 14)
+    values = [row * row * 37 % 809 + 1 for row in rows]
+    if declared.domain == "binary":
+        return [value % 2 for value in values]
+    return [value / (7 * 131 if declared.domain == "unit" else 7 * 11) for value in values]
+
+
+def why_not(reply: Reply) -> str:
+    if reply.error is not None:
+        return f"the adapter's first reply was an error ({reply.error})"
+    return "the adapter answers unsupported"
+
+
+def survey(session: Session) -> Traits:
+    declared, data = session.declared, probe_data(session)
+
+    def ask(call: int, values: Sequence[float], method: str, **changes: str) -> Reply:
+        request = {**session.bootstrap("survey", call, values, method, _RESAMPLES), **changes}
+        foreseeable = method == (declared.method or METHODS[0]) and not changes
+        return session.ask(request, risky=not foreseeable)
+
+    wanted = [declared.method] if declared.method else METHODS
+    first = {method: ask(0, data, method) for method in wanted}
+    offers = {name: reply.fields & FIELDS for name, reply in first.items() if reply.fields & FIELDS}
+    declined = {name: why_not(reply) for name, reply in first.items() if name not in offers}
+    if not offers:
+        return Traits(offers, declined, Precision(17, 17, False), True, True, frozenset(), True)
+
+    method = next(iter(offers))
+    again = [first[method], *(ask(call, data, method) for call in range(1, _FRESH_CALLS))]
+    prints = list(map(fingerprint, again))
+    # A seed taken from the clock repeats for a while, so one change is not enough.
+    fresh = sum(map(eq, prints, prints[1:])) < _FRESH_CALLS // 2
+    moved = fresh or fingerprint(ask(0, data[::-1], method)) not in prints
+    scales = {"real": (1e7, 1e-3, 1e-12), "positive": (1e7, 1e-3, 1e-12), "unit": (1e-3,)}
+    rescaled = [
+        session.ask(session.bootstrap("survey", 0, [x * scale for x in data], method, 1000), True)
+        for scale in scales.get(declared.domain, ())
+    ]
+    nonsense = Reply() if declared.method else ask(0, data, UNKNOWN)
+    unread = frozenset(
+        name
+        for name in offers
+        if nonsense.fields
+        and (not declared.seeded or fingerprint(first[name]) == fingerprint(nonsense))
+    )
+    is_ignored = declared.seeded and unread == offers.keys()
+    for name in list(offers)[1:]:
+        if is_ignored or not offers[name] & {"low", "high"}:
+            del offers[name]
+            declined[name] = "the reply does not depend on the method"
+    return Traits(
+        offers,
+        declined,
+        _precision([*again, *rescaled]),
+        fresh,
+        moved,
+        unread,
+        reads_statistic=not declared.statistic
+        and not ask(0, data, method, statistic=UNKNOWN).fields,
+    )
+
+
+def fingerprint(reply: Reply) -> tuple[str, ...]:
+    """Equal for replies that differ only by the order of a sum or of the replicates."""
+    figures = [reply.number(name) for name in ("low", "high", "standard_error")]
+    figures += sorted(reply.lists.get("replicates", ()))[::7]
+    return tuple(f"{figure:.9g}" for figure in figures)
+
+
+def _precision(replies: Sequence[Reply]) -> Precision:
+    groups = [
+        _finite(reply.number(end) for reply in replies for end in ("low", "high")),
+        _finite(reply.number("standard_error") for reply in replies),
+        _finite(value for reply in replies for value in reply.lists.get("replicates", ())[:20]),
+    ]
+    printed = [
+        [Decimal(repr(x)).normalize().as_tuple() for x in group] for group in groups if group
+    ]
+    decimals = min((max(-int(x.exponent) for x in group) for group in printed), default=17)
+    digits = min((max(len(x.digits) for x in group) for group in printed), default=17)
+    return Precision(max(decimals, 1), digits, any(map(_all_single, filter(None, groups))))
+
+
+def _finite(values: Iterable[float]) -> list[float]:
+    return [value for value in values if math.isfinite(value) and value]
+
+
+def _all_single(values: Sequence[float]) -> bool:
+    layout = struct.Struct("f")
+    return all(abs(x) < 1e38 and layout.unpack(layout.pack(x))[0] == x for x in values)

@@ -1,0 +1,162 @@
+"""Putting a design to the adapter: how many calls of what size, and what came back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..numeric.exact import root
+from ..numeric.moments import moments
+from ..numeric.vectors import Floats
+from .designs import Design, digit_views
+from .findings import SKIPPED, Finding, Grade, unanswered
+from .model import Setting
+from .protocol import Reply, Request
+from .session import DEFAULT_LEVEL, Session
+from .survey import Traits
+
+_MOST_CALLS = 400
+_LARGEST_CALL = 100_000  # resamples
+_SMALLEST_CALL = 1000
+_STUDENTIZED_SHARE = 1 / 8  # its resamples may each hold a whole bootstrap
+_FEW_IN_A_TAIL = 10
+_FEW_ROWS = 7
+# Rounding inside an implementation, relative to the largest value. Ordinary data allow for single
+# precision; the extreme ones are there to see whether double precision is kept.
+_ORDINARY_ROUNDING, _EXTREME_ROUNDING = 4e-6, 1e-15
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One reply in the design's own units."""
+
+    request: Request
+    figures: dict[str, float]  # low, high and standard_error, as far as they are offered
+    replicates: Sequence[float]  # ascending; empty if there are none
+
+    @cached_property
+    def moments(self) -> tuple[float, float]:
+        """The mean of the replicates, and their standard deviation with divisor B."""
+        mean, variance = moments(Floats(self.replicates), 2)
+        return float(mean), root(variance)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Something that a model cannot account for, and a request that shows it."""
+
+    aspect: str
+    text: str
+    request: Request
+
+
+@dataclass(frozen=True)
+class Trial:
+    setting: Setting
+    readings: Sequence[Reading]
+    calls: int  # more than the readings if some were declined
+    trouble: Finding | None  # about the first call that gave no usable figures
+
+    def having(self, *names: str) -> list[Reading]:
+        return [each for each in self.readings if all(name in each.figures for name in names)]
+
+    def show(self, value: float) -> str:
+        design = self.setting.design
+        digits = 4 + max(0, round(math.log10((design.magnitude or 1) / self._span)))
+        return f"{design.outward(value):.{min(digits, 17)}g}"
+
+    def show_distance(self, value: float) -> str:
+        return f"{value * float(self.setting.design.unit):.4g}"
+
+    @property
+    def _span(self) -> float:
+        design = self.setting.design
+        return float(design.unit) * (max(design.values) - min(design.values) or 1)
+
+
+def plan(session: Session, traits: Traits, design: Design, method: str) -> tuple[Setting, int]:
+    """The settings and the number of calls that reach the design's total of resamples."""
+    declared = session.declared
+    effort = session.effort * (_STUDENTIZED_SHARE if method == "studentized" else 1)
+    total = round(design.resamples * design.calls * effort)
+    size = min(design.resamples, max(total, _SMALLEST_CALL))
+    if not traits.fresh:  # calls would only repeat each other
+        size = max(size, min(total, _LARGEST_CALL))
+    size = declared.n_resamples or size
+    calls = min(_MOST_CALLS, max(1, round(total / size))) if traits.fresh else 1
+    rounding = _EXTREME_ROUNDING if design.offset > 10**6 else _ORDINARY_ROUNDING
+    slack = traits.precision.step(design.magnitude) + rounding * design.magnitude
+    setting = Setting(
+        design,
+        method,
+        design.statistic or declared.statistic or "mean",
+        declared.scheme,
+        design.level or declared.level or DEFAULT_LEVEL,
+        size,
+        slack / float(design.unit),
+    )
+    return setting, calls
+
+
+def run_trial(session: Session, traits: Traits, setting: Setting, calls: int, rank: float) -> Trial:
+    """`rank` is the place among the replicates, from the nearer side, of the more extreme end."""
+    design, grade = setting.design, setting.design.grade
+    is_thin = rank < _FEW_IN_A_TAIL or len(design.values) < _FEW_ROWS
+    if grade is Grade.ORDINARY and (is_thin or setting.method == "studentized"):
+        grade = Grade.DEGENERATE  # a pivot can be infinite on any data
+    views = [design] * calls
+    if design.name.startswith("digits"):
+        views = [replace(design, values=view) for view in digit_views(len(design.values))]
+    readings, trouble = [], None
+    for call, view in enumerate(views):
+        request = session.request(
+            setting.id,
+            call,
+            **view.fields(),
+            statistic=setting.statistic,
+            n_resamples=setting.resamples,
+            level=setting.level,
+            method=setting.method,
+        )
+        is_required = request["op"] == "bootstrap" and not design.statistic
+        reply = session.ask(request, risky=grade is not Grade.ORDINARY or not is_required)
+        if not is_required and design.grade is Grade.ORDINARY and reply.error and not call:
+            reason = f"the adapter's first reply was an error ({reply.error})"
+            return Trial(setting, [], 1, Finding(setting.id, SKIPPED, reason))
+        found = unanswered(request, reply, grade, design.fault)
+        outcome = found or _read(request, reply, setting, traits.offers[setting.method], grade)
+        if isinstance(outcome, Reading):
+            readings.append(outcome)
+        else:
+            trouble = trouble or outcome
+            if not readings or reply.crashed:
+                return Trial(setting, readings, call + 1, trouble)
+    return Trial(setting, readings, len(views), trouble)
+
+
+def _read(
+    request: Request, reply: Reply, setting: Setting, offered: frozenset[str], grade: Grade
+) -> Reading | Finding:
+    design = setting.design
+    unit, offset = float(design.unit), float(design.offset)
+    # A field that was null from the start is how some languages leave one out.
+    names = [name for name in ("low", "high", "standard_error") if name in offered]
+    given = {name: reply.number(name) for name in names if name in reply.numbers}
+    replicates = reply.lists.get("replicates", [])
+    if not given and not replicates:
+        return Finding(setting.id, SKIPPED, "the reply holds no figure that can be checked")
+    figures: dict[str, float] = {
+        name: (value if name == "standard_error" else value - offset) / unit
+        for name, value in given.items()
+    }
+    values = sorted([(value - offset) / unit for value in replicates])
+    # A square that overflows would be as far from any design as an infinity is.
+    broken = [f"{name} is {given[name]}" for name in given if not abs(figures[name]) < 1e100]
+    if not math.isfinite(sum(values)) or (values and max(-values[0], values[-1]) > 1e100):
+        broken.append("some replicates are not finite")
+    if broken:
+        detail = f"{' and '.join(broken)}, with no error to say why"
+        return Finding(setting.id, grade.breakdown, detail, design.fault, request)
+    return Reading(request, figures, values)

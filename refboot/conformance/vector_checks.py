@@ -1,0 +1,102 @@
+"""Putting the test vectors to an adapter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from .findings import PASSED, SKIPPED, Finding, Grade, unanswered
+from .protocol import Reply
+from .session import Session
+from .survey import Precision, why_not
+from .vector_format import ABSOLUTE, RELATIVE, Figures, Vector
+from .vectors import all_vectors
+
+_LIKE_A_FAULT = 0.02  # relative; a fault's own figure varies with the conventions
+_ILL_CONDITIONED = 1e-5  # relative, for a hard vector
+
+
+def check_vectors(session: Session, precision: Precision) -> Iterator[Finding]:
+    """An error in reply to an operation's first vector means that the adapter lacks it."""
+    lacking: dict[str, str] = {}
+    answered: set[str] = set()
+    for vector in all_vectors():
+        op = vector.request["op"]
+        if not session.wants(vector.id):
+            continue
+        request = {"id": vector.id, **vector.request}
+        reply = Reply() if op in lacking else session.ask(request, risky=True)
+        if reply.error and op not in answered and vector.expected:
+            lacking[op] = why_not(reply)
+        if op in lacking:
+            yield Finding(vector.id, SKIPPED, lacking[op])
+        elif reply.unsupported or reply.error:
+            fault = next((name for name, each in vector.faults.items() if not each), None)
+            yield unanswered(request, reply, vector.grade, fault) or Finding(vector.id, SKIPPED)
+        else:
+            answered.add(op)
+            yield judge_vector(vector, reply, precision)
+
+
+def judge_vector(vector: Vector, reply: Reply, precision: Precision) -> Finding:
+    names = [name for name in (*vector.expected, *vector.ranges) if name in reply.fields]
+    if not names and vector.expected:
+        return Finding(vector.id, SKIPPED, "the reply holds no figure that can be checked")
+    relative = RELATIVE if vector.grade is Grade.ORDINARY else _ILL_CONDITIONED
+
+    def near(figures: Figures, name: str, tolerance: float = relative) -> bool:
+        given, wanted = _given(reply, name), _listed(figures.get(name))
+        steps = [0.0 if name == "indices" else precision.step(abs(value)) for value in wanted]
+        return len(given) == len(wanted) and all(
+            abs(value - target) <= ABSOLUTE + tolerance * abs(target) * (name != "indices") + step
+            for value, target, step in zip(given, wanted, steps)
+        )
+
+    def is_right(name: str) -> bool:
+        if name in vector.ranges:
+            low, high = vector.ranges[name]
+            step = ABSOLUTE + precision.step(max(-low, high)) + RELATIVE * max(-low, high)
+            return low - step <= reply.number(name) <= high + step
+        return any(
+            near(each, name) for each in (vector.expected, *(one for _, one in vector.variants))
+        )
+
+    wrong = [name for name in names or ["p_value"] if not is_right(name)]
+    if not wrong:
+        fitting = [
+            named for named, each in vector.variants if all(near(each, name) for name in each)
+        ]
+        shown = {key: value for named in fitting[:1] for key, value in named.items()}
+        agreed = {
+            key: value
+            for key, value in shown.items()
+            if all(each[key] == value for each in fitting)
+        }
+        return Finding(vector.id, PASSED, compared=True, conventions=agreed)
+    blamed = (
+        fault
+        for fault, figures in vector.faults.items()
+        if all(name in wrong and near(figures, name, _LIKE_A_FAULT) for name in figures)
+    )
+    request = {"id": vector.id, **vector.request}
+    detail = _difference(wrong[0], _given(reply, wrong[0]), _listed(vector.expected.get(wrong[0])))
+    return Finding(vector.id, vector.grade.wrong, detail, next(blamed, None), request)
+
+
+def _given(reply: Reply, name: str) -> Sequence[float]:
+    return reply.lists[name] if name in reply.lists else [reply.number(name)]
+
+
+def _listed(value: float | Sequence[float] | None) -> Sequence[float]:
+    return value if isinstance(value, Sequence) else [] if value is None else [value]
+
+
+def _difference(name: str, given: Sequence[float], wanted: Sequence[float]) -> str:
+    if not wanted:
+        return f"{name} is {given[0]:.10g}, where an error is the right reply"
+    if len(given) != len(wanted):
+        return f"{name} has {len(given)} numbers, not {len(wanted)}"
+    place = max(
+        range(len(given)), key=lambda at: (given[at] != given[at], abs(given[at] - wanted[at]))
+    )
+    where = f"{name}[{place}]" if len(given) > 1 else name
+    return f"{where} is {given[place]:.10g}, not {wanted[place]:.10g}"
