@@ -24,8 +24,10 @@ refboot fit docs/data/clamp.csv "force ~ log(torque)" --bootstrap residuals --re
 refboot fit docs/data/games.csv "points ~ ." --stat adjusted_r_squared --cross-validate --rng 1
 """
 
-# Any of these asks for a bootstrap by rows, without --bootstrap.
-_BOOTSTRAP_OPTIONS = ("resamples", "method", "standard_error", "null", "quantile", "undefined")
+_BOOTSTRAP_OPTIONS = (
+    *("bootstrap", "resamples", "strata", "method", "standard_error"),
+    *("null", "quantile", "convention", "undefined"),
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -84,9 +86,7 @@ def run(arguments: argparse.Namespace) -> int:
     if at is not None:
         predictions = model.predict(at, level, original_scale=arguments.original_scale)
         parts["predictions"], table = predictions, predictions.table
-    implied = any(getattr(arguments, name) is not None for name in _BOOTSTRAP_OPTIONS)
-    shared = arguments.stat or scheme != Ordinary()  # these serve the jackknife too
-    if arguments.bootstrap or arguments.rescale or implied or (shared and not arguments.jackknife):
+    if _wants_bootstrap(arguments):
         found = _bootstrap(arguments, model, at)
         parts["bootstrap"] = found.summary(**options.summary_options(arguments))
         table = partial(_replicates, found)
@@ -105,6 +105,15 @@ def run(arguments: argparse.Namespace) -> int:
         report = Report(report.title, [*report.blocks, Paragraph(section.title), *section.blocks])
     emit(arguments, report, record, plot=partial(model.plot, level), table=table)
     return 0
+
+
+def _wants_bootstrap(arguments: argparse.Namespace) -> bool:
+    """An option that only a bootstrap can honour asks for one, and is never passed over."""
+    unshared = [] if arguments.jackknife else ["stat", "clusters"]
+    if any(getattr(arguments, name) is not None for name in (*_BOOTSTRAP_OPTIONS, *unshared)):
+        return True
+    is_plain = options.scheme_from(arguments) == Ordinary() or arguments.clusters
+    return arguments.rescale or arguments.alternative != "two-sided" or not is_plain
 
 
 def _bootstrap(arguments: argparse.Namespace, model: Fit, at: object) -> Any:

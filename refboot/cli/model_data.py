@@ -12,6 +12,7 @@ from ..expressions.parser import Name, walk
 from ..expressions.rows import text_comparison
 from ..models.fitted import Fit
 from ..models.formula import Formula, read_formula
+from ..models.sources import padded
 from ..numeric.errors import RefbootError, brief
 from ..numeric.exact import parse_decimal
 from .output import protect_input
@@ -38,7 +39,7 @@ def load_model_columns(
     labels = [match_name(label, names) for label in labels]
     table, notes = read_wide(sheet, [*numbers, *weights], texts, [*declared, *labels]), list[str]()
     columns = complete_rows(table, arguments.drop_missing, notes)
-    return {name: columns[name] for name in names if name in columns}, notes
+    return padded(columns, names), notes
 
 
 def _text_columns(formula: Formula, sheet: Sheet) -> list[str]:

@@ -93,7 +93,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _stored_fit(arguments: argparse.Namespace) -> Fit:
     protect_input(arguments, arguments.model)
-    text = read_text(arguments.model)
+    text = read_text(arguments.model, arguments.encoding)
     try:
         stored = json.loads(text)
     except (ValueError, RecursionError):

@@ -15,6 +15,9 @@ from ..numeric.moments import moments
 
 Limits = tuple[Optional[Fraction], Optional[Fraction]]
 
+# In a long run, a Monte Carlo error above this share of the sd means that a few values decide it.
+LONG_RUN, UNSETTLED = 1000, 0.05
+
 
 class Summary(NamedTuple):
     """The sd has divisor n - 1; skewness and kurtosis (3 if normal) are the plain moment ratios."""

@@ -29,7 +29,6 @@ from .regression import MAX_CELLS, Regression
 from .sources import only
 
 if TYPE_CHECKING:
-
     from .fitted import Fit
 
 MAX_REFITTING = 10**15  # refits x `Regression.elimination`: a few minutes

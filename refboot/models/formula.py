@@ -38,6 +38,7 @@ Term = tuple[Factor, ...]  # a product; the empty one is the intercept
 @dataclass(frozen=True)
 class Formula:
     text: str
+    header: tuple[str, ...]  # the names that it was read against, which give `.` its meaning
     response: Factor
     terms: tuple[Term, ...]  # by the number of factors, then as written
 
@@ -79,7 +80,7 @@ def read_formula(text: object, columns: Collection[str], spare: Collection[str] 
     terms = sorted(reader.sum(right, [()]), key=len)
     if not terms:
         raise RefbootError(f"the formula {brief(text)} leaves nothing to fit; add a term")
-    return Formula(text.strip(), response, tuple(terms))
+    return Formula(text.strip(), tuple(columns), response, tuple(terms))
 
 
 def term_label(term: Term) -> str:
@@ -120,6 +121,11 @@ class _Reader:
                 terms = [()] * is_added + [term for term in terms if term]
             elif sign == "-":
                 removed = set(map(_identity, self.crossing(part)))
+                if removed.isdisjoint(map(_identity, terms)):
+                    raise RefbootError(
+                        f"a minus takes a term out, and {brief(part)} is not among those before "
+                        "it; for a difference or a negative, write I(a - b)"
+                    )
                 terms = [term for term in terms if _identity(term) not in removed]
             elif part or place:
                 terms = _distinct([*terms, *self.crossing(part)])
@@ -146,13 +152,13 @@ class _Reader:
             return _distinct((Factor(Name(name), name),) for name in self.others)
         if _is_group(text):
             return self.sum(text[1:-1], [])
-        if _is_group(re.sub(r"\s*(\^|\*\*)\s*[0-9]+$", "", text)):
+        if _is_group(re.sub(r"(\^|\*\*)\s*[0-9]+$", "", text).rstrip()):
             raise RefbootError(
                 f"{brief(text)} could be interactions or a power; write a * b for the first, "
                 f"I({text}) for the second"
             )
         factor = _factor(text, self.columns)
-        if isinstance(factor.node, Call) and factor.node.function == "poly":
+        if isinstance(factor.node, Call) and factor.node.function == "poly" == text[:4].lower():
             return _powers(factor.node, _split(text[text.index("(") + 1 : -1], ",")[0][1])
         return [(factor,)]
 

@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
+from ..api.columns import named_columns
 from ..expressions.names import fold_name, list_names, match_name
 from ..expressions.parser import Call, Name
 from ..expressions.table import Table
@@ -119,6 +120,9 @@ def predict(regression: Regression, data: object, level: object, original: bool)
 
 def new_rows(regression: Regression, data: object) -> Table:
     """The columns that the model needs, under its own names. A single value serves every row."""
+    predictors = regression.layout.formula.predictors
+    if len(predictors) == 1 and named_columns(data) is None:
+        data = {predictors[0]: data}
     if isinstance(data, Mapping):
         given = {
             name: list(cells) if _is_column(cells) else [cells] for name, cells in data.items()
@@ -140,7 +144,8 @@ def shown_rows(regression: Regression, table: Table) -> dict[str, Sequence[Any]]
 
 
 def _is_column(cells: object) -> bool:
-    return isinstance(cells, Iterable) and not isinstance(cells, (str, bytes))
+    is_single = isinstance(cells, (str, bytes)) or getattr(cells, "ndim", 1) == 0
+    return isinstance(cells, Iterable) and not is_single
 
 
 def supplied(regression: Regression, names: Sequence[str]) -> dict[str, str]:

@@ -86,6 +86,9 @@ def read_quantities(regression: Regression, statistic: object, at: object) -> Qu
             linear[name] = [column[row] for column in design]
         shown = shown_rows(regression, table)
         notes = range_notes(regression, shown, "predictions")
+        response = regression.layout.formula.response
+        if not isinstance(response.node, Name):
+            notes.append(f"A prediction here is a value of {response.label}.")
     if statistic is None:
         trees: dict[str, Node] = {name: Name(name) for name in default}
         is_single = at is not None and len(default) == 1

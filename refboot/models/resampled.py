@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..api.bootstrap import RESAMPLES, BootstrapResult, Run, require_resamples
-from ..api.bootstrap import solve as solve_bootstrap
+from ..api.bootstrap import RESAMPLES, BootstrapResult, Run, _replicates, require_resamples
 from ..api.execution import Progress
 from ..api.jackknife import JackknifeResult, JackknifeResults
 from ..api.problem import choose_scheme
@@ -17,12 +16,13 @@ from ..expressions.statistic import estimates
 from ..inference.conventions import Conventions, choose_conventions
 from ..inference.undefined import undefined_notes
 from ..numeric.errors import RefbootError, require_choice
-from ..numeric.vectors import first_undefined
+from ..numeric.vectors import defined_positions, first_undefined
 from ..resampling.grouped import Clusters
 from ..resampling.parametric import Parametric
 from ..resampling.rows import Ordinary
 from ..resampling.scheme import Scheme
 from ..streams.choose import choose_stream
+from .capability import LONG_RUN, UNSETTLED
 from .fit_problem import FitProblem, pose, require_reach
 from .refitting import FixedDesign, Residuals, Wild
 
@@ -55,12 +55,23 @@ class FitBootstrap(BootstrapResult):
             notes += super().own_notes()
         return [*notes, *self.problem.subject.quantities.notes, *self._scheme_notes()]
 
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        is_long = self.n_resamples >= LONG_RUN
+        if not is_long or self.monte_carlo_error <= UNSETTLED * self.standard_error:
+            return super().notes
+        return (
+            *super().notes,
+            "A few extreme refits (a nearly singular design, or a divisor near 0) decide the "
+            "standard error and the bias; rely on the percentile interval.",
+        )
+
     def _scheme_notes(self) -> list[str]:
         scheme, regression = self.problem.scheme, self.problem.subject.regression
         ratio = math.sqrt(regression.degrees / len(regression))
         if isinstance(scheme, FixedDesign) and not scheme.rescale and ratio < _SHRUNK:
             return [
-                f"Residuals are smaller than the errors behind them, here by about {1 - ratio:.0%}, "
+                f"Residuals are smaller than the errors behind them, here by {1 - ratio:.0%}, "
                 "and so is this spread; rescale=True (--rescale) makes up for it."
             ]
         return []
@@ -96,13 +107,13 @@ def bootstrap_fit(
         require_reach(problem.subject.regression, run.n_resamples)
     elif run.conventions.acceleration == "regression":
         raise RefbootError('the acceleration by regression needs drawn rows; say by="rows"')
-    # The rank-deficient resamples must be counted before the caller's rule is applied to them.
-    lenient = replace(run, conventions=replace(run.conventions, undefined="drop"))
-    *found, marker = solve_bootstrap(problem, lenient, executor, progress)
-    shared, count = (run.conventions, problem), marker.n_undefined
+    values = estimates(problem.statistic)  # refuses before the long part
+    *vectors, marker = _replicates(problem.statistic, problem, run, executor, progress)
+    deficient = len(marker) - len(defined_positions(marker))
+    found = enumerate(zip(problem.statistic.names, values, vectors))
     results = [
-        FitBootstrap(one.name, one.exact_estimate, *shared, one.output, one.values, run, count)
-        for one in found
+        FitBootstrap(name, value, run.conventions, problem, output, vector, run, deficient)
+        for output, (name, value, vector) in found
     ]
     return results[0] if problem.subject.quantities.is_single else Results(results)
 

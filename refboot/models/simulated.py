@@ -15,7 +15,16 @@ from ..numeric.exact import to_float, to_probability
 from ..numeric.vectors import Vector
 from ..report.document import Block, Grid, Paragraph, Report, Reported, figure, percent
 from ..report.records import record
-from .capability import Capability, Limits, Summary, capability, read_limits, summarise
+from .capability import (
+    LONG_RUN,
+    UNSETTLED,
+    Capability,
+    Limits,
+    Summary,
+    capability,
+    read_limits,
+    summarise,
+)
 from .tolerance import ToleranceLimits, limits_of
 
 if TYPE_CHECKING:
@@ -25,7 +34,6 @@ QUANTILES = (0.01, 0.025, 0.25, 0.5, 0.75, 0.975, 0.99)
 COVERAGE, CONFIDENCE = 0.99, 0.95
 
 _SKEWED = 0.5
-_HEAVY = 0.05  # a Monte Carlo error of the sd above this share of it, in a long run
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,7 +111,7 @@ class Simulation(Reported):
     @property
     def notes(self) -> tuple[str, ...]:
         notes, summary, found = list(self._notes), self._summary, self._capability
-        if self.n_draws >= 1000 and summary.sd_error > _HEAVY * summary.sd:
+        if self.n_draws >= LONG_RUN and summary.sd_error > UNSETTLED * summary.sd:
             notes.append(
                 "A few extreme draws decide the sd, so the mean, the sd and their errors may not "
                 "have settled; rely on the quantiles, or take more draws."

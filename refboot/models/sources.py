@@ -38,6 +38,12 @@ def only(table: Table, names: Collection[str]) -> Table:
     return Table({name: cells for name, cells in table.cells.items() if name in names})
 
 
+def padded(columns: Mapping[str, Sequence[Any]], header: Sequence[str]) -> dict[str, Sequence[Any]]:
+    """With an empty column for each that is not needed: `y ~ . - id` must still find the name."""
+    empty = [None] * max(map(len, columns.values()), default=0)
+    return {name: columns.get(name, empty) for name in header}
+
+
 def unused_name(wanted: str, taken: Collection[str]) -> str:
     while wanted in taken:
         wanted += "_"
@@ -60,6 +66,9 @@ def regress(table: Table, text: str, weights: object, spare: Sequence[str] = ())
     extra = [] if weight_name is None else [weight_name]
     formula = read_formula(text, table.names, [*spare, *extra])
     table = only(table, [*formula.columns, *extra])
+    declared = (factor.label for factor in formula.factors if factor.is_category)
+    mixed = [name for name in declared if any(isinstance(one, str) for one in table.cells[name])]
+    table = Table({**table.cells, **{name: table.labels(name) for name in mixed}})
     layout = lay_out(formula, table)
     if len(table) <= len(layout.columns):
         raise RefbootError(
@@ -79,7 +88,7 @@ def store(regression: Regression) -> dict[str, Any]:
     return {
         "formula": regression.layout.formula.text,
         "weights": regression.weight_name,
-        "columns": list(table.names),
+        "columns": regression.layout.formula.header,
         "numbers": {name: _stored_numbers(table, name) for name in numeric},
         "labels": {name: table.labels(name) for name in table.names if name not in numeric},
     }
@@ -107,7 +116,7 @@ def restore(stored: Any) -> Regression:
         model = stored["model"]
         numbers = {name: list(map(_number, cells)) for name, cells in model["numbers"].items()}
         columns = {**numbers, **model["labels"]}
-        table = table_of({name: columns[name] for name in model["columns"]})
+        table = table_of(padded(columns, model["columns"]))
         return regress(table, model["formula"], model["weights"])
     except (KeyError, TypeError, AttributeError, ZeroDivisionError):
         raise RefbootError("the stored fit is damaged or incomplete; fit it again") from None

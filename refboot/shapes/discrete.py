@@ -8,11 +8,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
 from ..numeric.errors import RefbootError, brief
-from ..numeric.exact import root, to_float, to_fraction
+from ..numeric.exact import root, to_float
+from ..numeric.reading import read_numbers
 from ..numeric.vectors import Scaled
 
 # Computed probabilities such as six times 1/6 miss a total of 1 by rounding, in float32 too.
@@ -32,13 +34,16 @@ class Discrete:
     weights: tuple[int, ...]
 
     def __init__(self, outcomes: Mapping[Any, Any] | Iterable[Any]) -> None:
-        merged = _read_weights(outcomes)
-        common = math.lcm(*(value.denominator for value in merged))
-        values = sorted(merged, key=lambda value: value.numerator * (common // value.denominator))
-        weights = _integers([merged[value] for value in values]).numerators
-        divisor = math.gcd(*weights)
-        object.__setattr__(self, "values", tuple(values))
-        object.__setattr__(self, "weights", tuple(weight // divisor for weight in weights))
+        values, weights = _read_outcomes(outcomes)
+        totals: Counter[int] = Counter()
+        for value, weight in zip(values.numerators, weights):
+            totals[value] += weight
+        ordered, divisor = sorted(+totals), math.gcd(*totals.values())
+        if not ordered:
+            raise RefbootError("Discrete needs at least one value with a weight above 0")
+        exact = tuple(Fraction(value, values.denominator) for value in ordered)
+        object.__setattr__(self, "values", exact)
+        object.__setattr__(self, "weights", tuple(totals[value] // divisor for value in ordered))
 
     def __str__(self) -> str:
         if len(self.values) == 1:
@@ -70,49 +75,34 @@ class Discrete:
 
     def quantiles(self, uniforms: Sequence[float]) -> Scaled:
         """The least value whose cumulative probability, rounded to a float, reaches u."""
+        values, cumulative = self._steps
+        return values.take([bisect_left(cumulative, u) for u in uniforms])
+
+    @cached_property
+    def _steps(self) -> tuple[Scaled, list[float]]:
         total = self.total
-        cumulative = [weight / total for weight in accumulate(self.weights)]
-        return _integers(self.values).take([bisect_left(cumulative, u) for u in uniforms])
+        return read_numbers(self.values), [weight / total for weight in accumulate(self.weights)]
 
     def _moment(self, power: int) -> Fraction:
         pairs = zip(self.values, self.weights)
         return Fraction(sum(weight * value**power for value, weight in pairs), self.total)
 
 
-def _integers(values: Sequence[Fraction | int]) -> Scaled:
-    common = math.lcm(*(value.denominator for value in values))
-    return Scaled([value.numerator * (common // value.denominator) for value in values], common)
-
-
-def _read_weights(outcomes: object) -> Mapping[Fraction, Fraction | int]:
+def _read_outcomes(outcomes: object) -> tuple[Scaled, Sequence[int]]:
     if isinstance(outcomes, (str, bytes)) or not isinstance(outcomes, Iterable):
         raise RefbootError(
             f"Discrete takes {{value: weight, ...}} or a list of values, not {brief(outcomes)}"
         )
-    weights: Mapping[Fraction, Fraction | int]
-    if isinstance(outcomes, Mapping):
-        weights = _stated_weights(outcomes)
-    else:
-        numbered = enumerate(outcomes, 1)
-        weights = Counter(to_fraction(value, f"value {place}") for place, value in numbered)
-    if not weights:
-        raise RefbootError("Discrete needs at least one value with a weight above 0")
-    return weights
-
-
-def _stated_weights(outcomes: Mapping[Any, Any]) -> dict[Fraction, Fraction]:
-    weights: dict[Fraction, Fraction] = {}
-    for key, stated in outcomes.items():
-        value = to_fraction(key, "a value of Discrete")
-        weight = to_fraction(stated, f"the weight of {brief(key)}")
-        if weight < 0:
-            raise RefbootError(f"the weight of {brief(key)} is negative; give 0 or more")
-        if weight:
-            weights[value] = weights.get(value, 0) + weight
-    total = sum(weights.values(), Fraction(0))
-    if abs(total - 1) > _ROUNDING and any(weight.denominator > 1 for weight in weights.values()):
+    values = read_numbers(list(outcomes), "Discrete")
+    if not isinstance(outcomes, Mapping):
+        return values, [1] * len(values)
+    weights = read_numbers(list(outcomes.values()), "the weights of Discrete")
+    if min(weights.numerators, default=0) < 0:
+        raise RefbootError("a weight of Discrete is negative; give 0 or more")
+    total = Fraction(sum(weights.numerators), weights.denominator)
+    if abs(total - 1) > _ROUNDING and any(top % weights.denominator for top in weights.numerators):
         raise RefbootError(
             f"the weights of Discrete total {to_float(total):.9g}; give probabilities that total "
             "1, or whole numbers in proportion to them"
         )
-    return weights
+    return values, weights.numerators

@@ -1,0 +1,33 @@
+# Reads {"cases": [{"data", "formula", "weights", "new"}]}; writes what lm() says of each.
+library(jsonlite)
+
+answer <- function(case) {
+  data <- as.data.frame(lapply(case$data, unlist))
+  weight <- if (is.null(case$weights)) NULL else data[[case$weights]]
+  model <- lm(as.formula(case$formula), data, weights = weight)
+  report <- summary(model)
+  kept <- !is.na(coef(model))
+  errors <- replace(coef(model), kept, report$coefficients[, 2])
+  found <- list(
+    coefficients = I(unname(coef(model))), standard_errors = I(unname(errors)),
+    rmse = report$sigma, r_squared = report$r.squared, f = unname(report$fstatistic[1])
+  )
+  if (is.null(case$new)) return(found)
+  new <- as.data.frame(lapply(case$new, unlist))
+  band <- function(kind) unname(predict(model, new, interval = kind, level = 0.9, weights = 1))
+  terms <- drop1(model, attr(terms(model), "term.labels"), test = "F")
+  found <- c(found, list(
+    p_values = I(unname(report$coefficients[, 4])), intervals = unname(confint(model, level = 0.9)),
+    adjusted_r_squared = report$adj.r.squared, term_f = I(terms[["F value"]][-1]),
+    term_p = I(terms[["Pr(>F)"]][-1]), residuals = unname(resid(model)),
+    leverage = unname(hatvalues(model)), confidence = band("confidence"),
+    prediction = band("prediction")
+  ))
+  if (is.null(weight) && requireNamespace("lmtest", quietly = TRUE)) {
+    found$durbin_watson_p <- lmtest::dwtest(model, alternative = "two.sided", exact = TRUE)$p.value
+  }
+  found
+}
+
+cases <- fromJSON(file("stdin"), simplifyVector = FALSE)$cases
+cat(toJSON(lapply(cases, answer), digits = I(17), auto_unbox = TRUE, na = "null"), "\n")
