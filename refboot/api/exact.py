@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..expressions.statistic import estimates
+from ..ideal.distributions import ExactDistribution
 from ..ideal.literal import expression_seconds
 from ..ideal.solution import ENGINES, Solution
 from ..ideal.urns import space_of
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 MAX_SECONDS = 60
+_QUICK_SECONDS = 0.5
+_QUICK_ROWS = 20_000  # beyond which even the planning is not quick
 
 
 def exact_bootstrap(
@@ -81,6 +84,26 @@ def exact_bootstrap(
         job.require_reach()
     results = [one for pair in zip(problems, jobs) for one in _solve(*pair, rules, executor)]
     return results[0] if prepared.is_single else Results(results)
+
+
+def quick_distribution(problem: Problem, output: int) -> ExactDistribution | None:
+    """The exact distribution of the defined values, where that is little work; otherwise None.
+    The answer depends on the problem alone, so a function, which must be timed, never has one."""
+    statistic = problem.statistic
+    if sum(map(len, problem.samples)) > _QUICK_ROWS:
+        return None
+    try:
+        space = space_of(problem.scheme, problem.samples)
+        pace = expression_seconds(statistic, space)
+        if pace is None:
+            return None
+        job = Job(Solution(statistic, space, "auto", _QUICK_SECONDS, pace), None)
+        job.solution.require_reach()
+        name, estimate = statistic.names[output], estimates(statistic)[output]
+        result = ExactResult(name, estimate, Conventions(undefined="drop"), problem, output, job)
+        return result.distribution
+    except RefbootError:
+        return None
 
 
 def _solve(

@@ -31,10 +31,6 @@ class Job:
         return self.solution.moments_plan is not None
 
     @property
-    def is_in_reach(self) -> bool:
-        return self.solution.plan.fits(self.solution.max_seconds)
-
-    @property
     def is_at_hand(self) -> bool:
         """Whether the distribution may be used where nobody has asked for it."""
         is_quick = self.solution.plan.fits(min(UNASKED_SECONDS, self.solution.max_seconds))
@@ -42,12 +38,12 @@ class Job:
 
     def require_reach(self) -> None:
         if not self.has_closed_form:
-            self.solution.require_reach(self.solution.plan)
+            self.solution.require_reach()
 
     def start(self, executor: Executor | None) -> None:
         """Work now if every figure needs it, or if there is an executor, which may not last."""
         run_chunks(max, 0, executor=executor, progress=self.progress)  # checks both
-        if not self.has_closed_form or (executor is not None and self.is_in_reach):
+        if not self.has_closed_form or (executor is not None and self.solution.is_in_reach):
             self._found.extend(self.run(self.solution.plan, executor))
 
     def run(self, plan: Plan[Product], executor: Executor | None = None) -> Product:
@@ -55,7 +51,7 @@ class Job:
 
     def found(self, output: int) -> Found:
         if not self._found:
-            self.solution.require_reach(self.solution.plan)
+            self.solution.require_reach()
             self._found.extend(self.run(self.solution.plan))
         return self._found[output]
 

@@ -12,13 +12,13 @@ from ..expressions.aggregated import Aggregated
 from ..expressions.formulas import Formula, is_aggregate
 from ..expressions.statistic import Statistic
 from ..ideal.distributions import ExactDistribution, LongFraction
-from ..ideal.pairs import SumDistribution
-from ..ideal.plans import price
+from ..ideal.plans import price, require_reach
+from ..ideal.unlisted import UnlistedDistribution
 from ..inference.methods import tie_note
 from ..inference.pivots import Pivots
 from ..inference.undefined import undefined_notes
 from ..numeric.exact import Number, to_float
-from ..numeric.vectors import Floats, Vector
+from ..numeric.vectors import Vector
 from ..resampling.ties import tie_tolerance
 from .exact_job import Job
 from .exact_studentized import joint_solution
@@ -27,6 +27,10 @@ from .result import Result
 
 _LONGEST_FRACTION = 10_000  # bits; the JSON leaves out longer ones
 
+_TOO_CLOSE = (
+    "The data or the statistic carry rounding of up to {:.1e}, and some values lie closer. Those "
+    "with no clear gap around them were kept apart; work in fractions to settle every tie."
+)
 _TRIED = (
     "{} was run on one order of each multiset, which is right only if it ignores the order of its "
     'input. Trial reorderings left it unchanged; engine="sequences" runs every order.'
@@ -49,7 +53,7 @@ class ExactResult(Result):
     def engine(self) -> str:
         """What gives the distribution; or, if that is out of reach, the standard error."""
         solution = self.job.solution
-        plan = None if self.job.is_in_reach else solution.moments_plan
+        plan = None if self.job.solution.is_in_reach else solution.moments_plan
         return " and ".join((plan or solution.plan).engines)
 
     @property
@@ -99,17 +103,11 @@ class ExactResult(Result):
         inputs, estimate = self._input_rounding, self.exact_estimate
         if not self.job.is_at_hand:
             return inputs or Fraction(0)
-        if not self.job.has_closed_form and self._has_rounded_values:
+        if not self.job.has_closed_form and self._untied.is_rounded and not self._untied.unrounded:
             estimate = to_float(estimate)
         if inputs is None and not isinstance(estimate, float):
             return Fraction(0)
         return tie_tolerance(inputs, estimate, self._untied)
-
-    @property
-    def _has_rounded_values(self) -> bool:
-        values = self._untied
-        is_listed = not isinstance(values, SumDistribution)
-        return is_listed and isinstance(values.values, Floats) and not values.unrounded
 
     @property
     def _can_split_ties(self) -> bool:
@@ -120,12 +118,14 @@ class ExactResult(Result):
         return not (is_lone and self._input_rounding is None) and self.tolerance > 0
 
     def _tie_notes(self) -> list[str]:
-        if not self.job.is_in_reach or not self._can_split_ties:
+        if not self.job.solution.is_in_reach or not self._can_split_ties:
             return []
-        is_unlisted = not self.job.is_at_hand or isinstance(self._untied, SumDistribution)
-        if is_unlisted or len(self.distribution.weights) < len(self._untied.weights):
+        if not self.job.is_at_hand or isinstance(self._untied, UnlistedDistribution):
             return [tie_note(self.tolerance)]
-        return []
+        if self.distribution.has_values_within(self.tolerance):
+            return [_TOO_CLOSE.format(to_float(self.tolerance))]
+        is_merged = len(self.distribution.weights) < len(self._untied.weights)
+        return [tie_note(self.tolerance)] if is_merged else []
 
     # What a result supplies.
 
@@ -133,7 +133,8 @@ class ExactResult(Result):
         joint = joint_solution(self.job.solution, statistic)
         plan = joint.outcomes_plan
         assert plan is not None  # enumeration serves every statistic
-        joint.require_reach(plan)
+        ways = ["sample it with bootstrap", "use bca"]
+        require_reach(plan, joint.max_seconds, "the exact studentized interval", ways)
         vectors, weights = self.job.run(plan)
         return vectors[self.output], vectors[len(vectors) // 2 + self.output], weights
 
@@ -150,7 +151,7 @@ class ExactResult(Result):
         return [] if self.refusal("normal") else ["normal"]
 
     def _is_extreme(self) -> bool:
-        if self.job.has_closed_form or isinstance(self._untied, SumDistribution):
+        if self.job.has_closed_form or isinstance(self._untied, UnlistedDistribution):
             return self.problem.uses("min", "max")
         return super()._is_extreme()
 
@@ -159,8 +160,8 @@ class ExactResult(Result):
         notes = [*self._undefined_notes(), *self._tie_notes()]
         if solution.pace is None and solution.literal.is_tried:
             notes.append(_TRIED.format(self.name))
-        if not self.job.is_in_reach:
-            reason = solution.refusal(solution.plan)
+        if not self.job.solution.is_in_reach:
+            reason = solution.refusal()
             notes.append(f"Only the standard error and the bias are exact here; {reason}.")
         elif not self.job.is_at_hand:
             notes.append(
@@ -171,7 +172,7 @@ class ExactResult(Result):
 
     def own_figures(self) -> dict[str, Any]:
         mean, variance = self.moments
-        is_rational = not self._can_be_rounded()
+        is_rational = self._has_rational_moments()
         return {
             "engine": self.engine,
             "mean_fraction": _modest(mean) if is_rational else None,
@@ -179,10 +180,11 @@ class ExactResult(Result):
             "undefined_share": float(self.undefined_share),
         }
 
-    def _can_be_rounded(self) -> bool:
-        if self.job.has_closed_form or isinstance(self._untied, SumDistribution):
+    def _has_rational_moments(self) -> bool:
+        statistic = self.problem.statistic
+        if isinstance(statistic, Aggregated) and any(term.rounded_by for term in statistic.terms):
             return False
-        return isinstance(self._untied.values, Floats)
+        return self.job.has_closed_form or not self._untied.is_rounded
 
     def settings(self) -> dict[str, Any]:
         limit = self.job.solution.max_seconds
@@ -197,7 +199,7 @@ class ExactResult(Result):
 
     def provenance(self) -> str:
         plan = self.job.solution.plan
-        how = f"{self.engine} ({plan.job})" if self.job.is_in_reach else self.engine
+        how = f"{self.engine} ({plan.job})" if self.job.solution.is_in_reach else self.engine
         return f"Engine for {self.name}: {how}. No simulation error.{self.conventions.departures()}"
 
 

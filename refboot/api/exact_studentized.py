@@ -23,6 +23,7 @@ from .standard_errors import ByJackknife, Within
 
 Combine = Callable[[Sequence[Vector]], tuple[Vector, ...]]
 
+_INNER_SECONDS = 60  # no limit in effect: the whole job has been costed
 _JACKKNIFE_STEPS = 1500  # for each term, besides ten for each row
 
 
@@ -45,14 +46,11 @@ class ExactProblem(Problem):
         return "nested", Within(self.statistic, self.units, measure)
 
 
-_INNER_SECONDS = 60
-
-
 def _exact_errors(
     engine: str, pace: float | None, statistic: Statistic, pools: Sequence[Pool]
 ) -> list[float]:
     solution = Solution(statistic, pooled_space(pools), engine, _INNER_SECONDS, pace)
-    solution.require_reach(solution.plan)
+    solution.require_reach()
     found = solution.plan.run(in_one_piece)
     return [one.distribution.sd if one.distribution else float("nan") for one in found]
 

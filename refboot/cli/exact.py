@@ -135,7 +135,7 @@ def _shapes(texts: Sequence[str]) -> dict[str, Any]:
 def _weighted(arguments: argparse.Namespace) -> tuple[Any, None, Sequence[str]]:
     if arguments.group:
         raise RefbootError("--weights states one shape, so it does not go with --group")
-    loaded = load_columns(arguments, labels=[arguments.weights], unnamed=1)
+    loaded = load_columns(arguments, unnamed=1, weights=[arguments.weights])
     columns = dict(loaded.data)
     weights = columns.pop(arguments.weights)
     if not columns:

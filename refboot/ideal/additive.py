@@ -7,7 +7,8 @@ their own distributions.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial, reduce
 
@@ -21,12 +22,14 @@ from .closed_forms import COVARIANCES, Moments, Summands, covariance_moments
 from .components import Component, components, fixed_count
 from .distributions import ExactDistribution
 from .lattices import Masses
-from .pairs import Sides, SumDistribution
+from .neighbours import neighbours_plan
+from .pairs import Pair
 from .plans import STEP, Outcomes, Plan, adding, cheapest, holding, joined, without_runner
 from .rank_recursion import moments_plan
 from .ranked import as_ranked
 from .terms import component_plan, over, ranked_plans, sum_plans
-from .urns import Space
+from .unlisted import UnlistedDistribution
+from .urns import Space, Urn
 
 CLOSED_FORM = "closed-form"
 
@@ -35,9 +38,9 @@ _PASSES = 60  # over the smaller side, to find both ends of an interval by bisec
 Part = tuple[Component, Sequence[Fraction]]  # with the factor of each term
 
 
-def linear_plans(
+def linear_plan(
     statistic: Aggregated, linear: Summands, space: Space, engine: str, max_seconds: float
-) -> Iterator[Plan[ExactDistribution] | None]:
+) -> Plan[ExactDistribution] | None:
     """The pools all at once; or in two groups, with the last addition left undone."""
     used = {id(pool) for part in components(statistic, space) for pool in part.pools}
     common = math.lcm(*(values.denominator for values, _ in linear.parts))
@@ -46,10 +49,19 @@ def linear_plans(
         for pool, urn, (values, _) in zip(space.pools, space.urns, linear.parts)
         if id(pool) in used
     ]
-    middle = len(urns) // 2
-    for groups in [[urns], [urns[:middle], urns[middle:]]] if middle else [[urns]]:
+
+    def plan_for(*groups: Sequence[Urn]) -> Plan[ExactDistribution] | None:
         plans = [cheapest(sum_plans(group, over(common)), engine) for group in groups]
-        yield _added(plans, linear.offset, max_seconds)
+        return _added(plans, linear.offset, max_seconds)
+
+    whole, urn, middle = plan_for(urns), urns[0], len(urns) // 2
+    if middle:
+        return cheapest([whole, plan_for(urns[:middle], urns[middle:])])
+    if (whole and whole.fits(max_seconds)) or urn.count == 1 or not urn.replaced:
+        return whole
+    # The first half of the draws and the second are independent too.
+    halves = ([replace(urn, count=(urn.count + extra) // 2)] for extra in (0, 1))
+    return cheapest([whole, plan_for(*halves)])
 
 
 def additive_plan(
@@ -58,7 +70,17 @@ def additive_plan(
     offset, parts = _parts(statistic, space)
     if not 1 <= len(parts) <= 2:
         return None
-    return _added([_part_plan(*part, engine) for part in parts], offset, max_seconds)
+    plans = [_added([_part_plan(*part, engine) for part in parts], offset, max_seconds)]
+    ranked = as_ranked(*parts[0]) if len(parts) == 1 else None
+    if ranked and (plan := neighbours_plan(ranked)):
+        unlisted = partial(
+            UnlistedDistribution,
+            offset=offset,
+            denominator=ranked.denominator,
+            max_seconds=max_seconds,
+        )
+        plans.append(joined([plan], unlisted))
+    return cheapest(plans, engine)
 
 
 def additive_moments_plan(statistic: Aggregated, space: Space) -> Plan[Moments] | None:
@@ -114,7 +136,7 @@ def _added(
 
 def _distribution(offset: Fraction, max_seconds: float, *sides: Outcomes) -> ExactDistribution:
     vectors = [side.vectors[0] for side in sides]
-    if offset:
+    if offset and len(sides) == 1:
         vectors[0] = add(vectors[0], constant(offset, len(vectors[0])))
     parts = [tally(vector, side.weights) for vector, side in zip(vectors, sides)]
     if len(parts) == 1:
@@ -126,7 +148,7 @@ def _distribution(offset: Fraction, max_seconds: float, *sides: Outcomes) -> Exa
         for column, part in zip(columns, parts)
     ]
     left, right = sorted(masses, key=lambda side: len(side[0]))
-    return SumDistribution(Sides(left, right, common, max_seconds))
+    return UnlistedDistribution(Pair(left, right), offset, common, max_seconds)
 
 
 def _moments_plan(component: Component, factors: Sequence[Fraction]) -> Plan[Moments] | None:

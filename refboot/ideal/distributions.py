@@ -5,15 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from fractions import Fraction
 from operator import sub
 from typing import Any
 
 from ..numeric.distribution import Distribution
-from ..numeric.exact import Number, to_float, to_fraction
+from ..numeric.exact import Number, fraction_text, to_float, to_fraction
 from ..numeric.reading import rounding_of
-from ..numeric.vectors import Scaled
+from ..numeric.vectors import Floats, Scaled
 
 # Rounding scatters one true value into a tight knot with nothing near it. Values that merely
 # lie close (as products do near 0) have neighbours at every distance, and are left apart.
@@ -25,11 +24,11 @@ class LongFraction(Fraction):
     """A Fraction that prints beyond Python's limit of 4300 digits."""
 
     def __str__(self) -> str:
-        top, bottom = Decimal(self.numerator), Decimal(self.denominator)
-        return f"{top}" if bottom == 1 else f"{top}/{bottom}"
+        return fraction_text(self)
 
     def __repr__(self) -> str:
-        return f"Fraction({Decimal(self.numerator)}, {Decimal(self.denominator)})"
+        top, _, bottom = fraction_text(self).partition("/")
+        return f"Fraction({top}, {bottom or 1})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LongFraction, (self.numerator, self.denominator)
@@ -49,6 +48,22 @@ class ExactDistribution(Distribution):
     @property
     def variance(self) -> Fraction:
         return LongFraction(super().variance)
+
+    @property
+    def is_rounded(self) -> bool:
+        """Whether the values are held as floats."""
+        return isinstance(self.values, Floats)
+
+    def has_values_within(self, distance: Fraction) -> bool:
+        keys, reach = self._keys(distance)
+        return min(map(sub, keys[1:], keys), default=math.inf) <= reach
+
+    def _keys(self, distance: Fraction) -> tuple[Sequence[Any], float]:
+        """The values as they are held, and a distance in the same unit."""
+        values = self.values
+        if isinstance(values, Scaled):
+            return values.numerators, math.floor(distance * values.denominator)
+        return values.values, to_float(distance)
 
     def cdf(self, value: object) -> Fraction:
         return LongFraction(sum(self._split_at(value)), self.total)
@@ -71,13 +86,7 @@ class ExactDistribution(Distribution):
 
     def tied_within(self, tolerance: Fraction) -> ExactDistribution:
         """Each knot of values becomes one: that which prints shortest, as 0.3 does."""
-        values = self.values
-        keys: Sequence[Any]
-        reach: float
-        if isinstance(values, Scaled):
-            keys, reach = values.numerators, math.floor(tolerance * values.denominator)
-        else:
-            keys, reach = values.values, to_float(tolerance)
+        keys, reach = self._keys(tolerance)
         kept: list[int] = []
         weights: list[int] = []
         clear = _CLEARANCE * reach
@@ -91,7 +100,7 @@ class ExactDistribution(Distribution):
             else:
                 kept += range(start, stop)
                 weights += self.weights[start:stop]
-        return ExactDistribution(values.take(kept), weights, None, tolerance)
+        return ExactDistribution(self.values.take(kept), weights, None, tolerance)
 
     def _printed_length(self, place: int) -> int:
         return len(repr(to_float(self.values[place])))

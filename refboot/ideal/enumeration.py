@@ -18,7 +18,7 @@ from .urns import Space, Urn
 
 ENUMERATION, SEQUENCES = "enumeration", "sequences"
 
-_CHUNK_COST = 100  # gives chunks of about 30,000 multisets
+_CHUNK_COST = 100  # besides the draws; gives chunks of up to 32,768 multisets
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,8 @@ def _log_sequences(urn: Urn) -> float:
 def _run(
     kind: type[Multisets | Sequences], urns: Sequence[Urn], reader: Reader, runner: Runner
 ) -> Outcomes:
-    listing = kind(urns)
-    parts = runner(partial(_chunk, listing, reader), listing.count, _CHUNK_COST)
+    listing, cost = kind(urns), _CHUNK_COST + sum(urn.count for urn in urns)
+    parts = runner(partial(_chunk, listing, reader), listing.count, cost)
     vectors = tuple(map(concatenate, zip(*(part.vectors for part in parts))))
     return Outcomes(vectors, [weight for part in parts for weight in part.weights])
 

@@ -40,7 +40,8 @@ from .urns import Space, Urn
 TRIALS = 1000
 _FEW_SEQUENCES = 50_000  # all of 6^6
 _FEW_SECONDS = 3
-_TIMINGS, _TIMED = 3, 4
+_ORDERS = 5  # of each trial
+_TIMINGS, _TIMED, _TIMING_SECONDS = 5, 4, 0.2
 
 
 class Literal(NamedTuple):
@@ -51,11 +52,15 @@ class Literal(NamedTuple):
 
 def expression_seconds(statistic: Statistic, space: Space) -> float | None:
     """For one resample, by the definitions; None if the statistic is no expression."""
-    units = (pool.count * len(pool.rows([0])) for pool in space.pools)
-    rows = sum(units)
+    rows = _rows(space)
     if isinstance(statistic, Aggregated):
-        return len(statistic.terms) * (150 + 3 * rows) * STEP
-    return (1500 + 30 * rows) * STEP if isinstance(statistic, Nested) else None
+        return len(statistic.terms) * (80 + 3 * rows) * STEP
+    return (600 + 20 * rows) * STEP if isinstance(statistic, Nested) else None
+
+
+def _rows(space: Space) -> int:
+    """Roughly, in one resample."""
+    return sum(pool.count * len(pool.rows([0])) for pool in space.pools)
 
 
 def literal_plan(
@@ -65,7 +70,8 @@ def literal_plan(
     regard for order must be found by trying it."""
     urns = distinct_units(statistic, space)
     read = partial(evaluate_draws, statistic, space)
-    reader = Reader(read, seconds or 30 * STEP, 100 * len(statistic.names))
+    rows = _rows(space)
+    reader = Reader(read, seconds or (10 + rows) * STEP, 100 * len(statistic.names) + 8 * rows)
     choose = sequence_plan if engine == SEQUENCES else multiset_plan
     if seconds or not choose(urns, reader).fits(max_seconds):
         return Literal(choose(urns, reader))
@@ -74,21 +80,24 @@ def literal_plan(
     is_small = sequences.size <= _FEW_SEQUENCES and sequences.fits(min(_FEW_SECONDS, max_seconds))
     if engine == SEQUENCES or (engine in ("auto", "literal") and is_small):
         return Literal(sequences)
+    trials = min(TRIALS, math.ceil(multisets.size))
+    multisets = replace(multisets, seconds=multisets.seconds + _ORDERS * trials * reader.seconds)
     if not multisets.fits(max_seconds):
         return Literal(multisets)
-    trials = min(TRIALS, math.ceil(multisets.size))
     if _heeds_order(statistic, space, _random_draws(urns, trials)):
         return Literal(sequences, is_ordered=True)
     return Literal(multisets, is_tried=True)
 
 
 def _pace(reader: Reader, draws: Sequence[Sequence[int]]) -> float:
-    def timed() -> float:
+    """The best of a few timings, since the first call may import or compile."""
+    times: list[float] = []
+    while len(times) < 2 or (len(times) < _TIMINGS and sum(times) < _TIMING_SECONDS):
+        count = len(draws) if times and times[-1] < _TIMING_SECONDS / len(draws) else 1
         began = perf_counter()
-        reader.read(draws)
-        return perf_counter() - began
-
-    return min(timed() for _ in range(_TIMINGS)) / len(draws)
+        reader.read(draws[:count])
+        times.append((perf_counter() - began) / count)
+    return min(times)
 
 
 def _random_draws(urns: Sequence[Urn], count: int) -> list[list[int]]:

@@ -24,24 +24,21 @@ Pairs = Iterator[tuple[int, int, int]]  # the places of the lower and the upper 
 
 
 def order_plan(ranked: Ranked) -> Plan[Outcomes] | None:
-    urn = ranked.urn
-    ranks = [rank for rank, weight in enumerate(ranked.weights, 1) if weight]
+    urn, ranks = ranked.urn, ranked.ranks
     if not 1 <= len(ranks) <= 2:
         return None
     low, high = ranks[0], ranks[-1]
     kinds, bits = len(urn.items), urn.bits
-    share = low / urn.count
-    powering = 3 * multiplying(bits / 2, bits / 2)
-    seconds = kinds * (powering + min(low, urn.count - low + 1) * (3 * STEP + 6 * adding(bits)))
+    share, seconds = low / urn.count, one_rank_seconds(urn, low)
     count = kinds if low == high else kinds * (kinds + 1) / 2
     if low == high:
-        pairs = partial(_one_rank, urn, low)
+        pairs = partial(_diagonal, urn, low)
     elif high == low + 1:
         pairs = partial(_neighbours, urn, low)
         seconds += count * multiplying(share * bits, (1 - share) * bits)
     elif (low, high) == (1, urn.count):
         pairs = partial(_extremes, urn)
-        seconds += min(count, urn.whole) * powering + 3 * count * adding(bits)
+        seconds += min(count, urn.whole) * multiplying(bits, bits) + 3 * count * adding(bits)
     else:
         return None
     lower, upper = ranked.weights[low - 1], ranked.weights[high - 1] * (high > low)
@@ -50,8 +47,7 @@ def order_plan(ranked: Ranked) -> Plan[Outcomes] | None:
     size = min(count, capped(width // step + 1))
     seconds += count * (3 * STEP + adding(bits))
     run = partial(without_runner, partial(_outcomes, ranked, pairs, lower, upper))
-    job = f"{urn.count:,} draws from {kinds:,} distinct values"
-    return Plan((ORDER_STATISTICS,), job, size, bits, seconds, size * holding(bits), run)
+    return Plan((ORDER_STATISTICS,), ranked.job, size, bits, seconds, size * holding(bits), run)
 
 
 def _outcomes(ranked: Ranked, pairs: Callable[[], Pairs], lower: int, upper: int) -> Outcomes:
@@ -63,17 +59,26 @@ def _outcomes(ranked: Ranked, pairs: Callable[[], Pairs], lower: int, upper: int
     return Outcomes((Scaled(list(totals), ranked.denominator),), list(totals.values()))
 
 
-def _one_rank(urn: Urn, rank: int) -> Pairs:
-    """The draw of rank r is at most value j when at least r draws come from the weight c(j)."""
+def one_rank(urn: Urn, rank: int) -> list[int]:
+    """The weight of each value at rank r. That draw is at most value j when at least r draws come
+    from the weight c(j); or, by a shorter sum, when it is not so that m + 1 - r come from above."""
     total, mirrored = urn.total, urn.count + 1 - rank
-    before = 0
-    for place, weight in enumerate(accumulate(urn.weights)):
-        if rank >= mirrored:
-            at_most = _at_least(urn, rank, weight)
-        else:  # the same by the shorter sum
-            at_most = total - _at_least(urn, mirrored, urn.whole - weight)
-        yield place, place, at_most - before
-        before = at_most
+    at_most = [
+        _at_least(urn, rank, weight)
+        if rank >= mirrored
+        else total - _at_least(urn, mirrored, urn.whole - weight)
+        for weight in accumulate(urn.weights)
+    ]
+    return list(map(sub, at_most, [0, *at_most]))
+
+
+def one_rank_seconds(urn: Urn, rank: int) -> float:
+    terms = min(rank, urn.count + 1 - rank) * (3 * STEP + 6 * adding(urn.bits))
+    return len(urn.items) * (multiplying(urn.bits, urn.bits) + terms)
+
+
+def _diagonal(urn: Urn, rank: int) -> Pairs:
+    return ((place, place, weight) for place, weight in enumerate(one_rank(urn, rank)))
 
 
 def _at_least(urn: Urn, least: int, weight: int) -> int:
@@ -91,16 +96,21 @@ def _at_least(urn: Urn, least: int, weight: int) -> int:
     return total
 
 
-def _neighbours(urn: Urn, rank: int) -> Pairs:
-    """Ranks r and r + 1 hold values i < j when r of the draws have greatest value i, and the
-    others have least value j. The rest of the weight of value i at rank r belongs to (i, i)."""
+def neighbour_factors(urn: Urn, rank: int) -> tuple[list[int], list[int]]:
+    """The ways to choose r of the draws and give them greatest value i; and the ways for all the
+    others to be value j or more. For i < j their product is the weight of: value i at rank r,
+    and value j or more at rank r + 1."""
     cumulative = list(accumulate(urn.weights, initial=0))
     orders = math.comb(urn.count, rank)
     at_most = [orders * urn.ways(weight, rank) for weight in cumulative]
     at_least = [urn.ways(urn.whole - weight, urn.count - rank) for weight in cumulative]
+    return list(map(sub, at_most[1:], at_most)), at_least
+
+
+def _neighbours(urn: Urn, rank: int) -> Pairs:
+    greatests, at_least = neighbour_factors(urn, rank)
     leasts = list(map(sub, at_least, at_least[1:]))
-    for first, _, weight in _one_rank(urn, rank):
-        greatest = at_most[first + 1] - at_most[first]
+    for first, (weight, greatest) in enumerate(zip(one_rank(urn, rank), greatests)):
         yield first, first, weight - greatest * at_least[first + 1]
         for second in range(first + 1, len(leasts)):
             yield first, second, greatest * leasts[second]

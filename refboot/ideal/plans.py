@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from ..numeric.errors import OutOfReach
 from ..numeric.vectors import Vector
 
 MAX_MEMORY = 2e9  # bytes
@@ -128,3 +129,18 @@ def price(plan: Plan[Any]) -> str:
         return "more than a thousand years"
     memory = f" and {math.ceil(plan.memory / 1e9):,} GB" if plan.memory > MAX_MEMORY else ""
     return f"about {float(f'{plan.seconds / length:.2g}'):g} {name}{memory}"
+
+
+def refusal(plan: Plan[Any], max_seconds: float, what: str, ways_out: Sequence[str]) -> str:
+    is_too_large = plan.memory > MAX_MEMORY
+    limit = f"{MAX_MEMORY / 1e9:g} GB" if is_too_large else f"{max_seconds:g} s"
+    ways = [*ways_out, *["raise max_seconds (--max-seconds)"] * (not is_too_large)]
+    return (
+        f"{what} is out of reach: it takes {plan.job}, which is {price(plan)}, and the limit is "
+        f"{limit}; {', or '.join(ways)}"
+    )
+
+
+def require_reach(plan: Plan[Any], max_seconds: float, what: str, ways_out: Sequence[str]) -> None:
+    if not plan.fits(max_seconds):
+        raise OutOfReach(refusal(plan, max_seconds, what, ways_out))

@@ -60,9 +60,9 @@ def moments_plan(ranked: Ranked) -> Plan[tuple[Fraction, Fraction]]:
     urn = ranked.urn
     products = 5 * len(urn.items) * urn.count * multiplying(urn.bits / 2, urn.bits / 2)
     seconds = _additions(urn) * adding(urn.bits / 2) + products
-    job = f"{urn.count:,} draws from {len(urn.items):,} distinct values"
     run = partial(without_runner, partial(ranked_moments, ranked))
-    return Plan((RANK_RECURSION,), job, 1, 0, seconds, 4 * urn.count * holding(urn.bits), run)
+    memory = 4 * urn.count * holding(urn.bits)
+    return Plan((RANK_RECURSION,), ranked.job, 1, 0, seconds, memory, run)
 
 
 def ranked_moments(ranked: Ranked) -> tuple[Fraction, Fraction]:

@@ -22,6 +22,15 @@ class Ranked:
     weights: Sequence[int]
     denominator: int = 1
 
+    @property
+    def ranks(self) -> list[int]:
+        """Those that count, from 1."""
+        return [rank for rank, weight in enumerate(self.weights, 1) if weight]
+
+    @property
+    def job(self) -> str:
+        return f"{self.urn.count:,} draws from {len(self.urn.items):,} distinct values"
+
 
 def rank_weights(spans: Iterable[Span], count: int) -> Scaled:
     spans = list(spans)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..expressions.aggregated import Aggregated
 from ..expressions.statistic import Statistic
 from ..numeric.distribution import tally
 from ..numeric.errors import OutOfReach, RefbootError
 from ..numeric.vectors import Vector, defined_positions
-from .additive import CLOSED_FORM, additive_moments_plan, additive_plan, linear_plans
+from .additive import CLOSED_FORM, additive_moments_plan, additive_plan, linear_plan
 from .closed_forms import Moments, Summands, ideal_moments, summands
 from .convolution import CONVOLUTION
 from .distributions import ExactDistribution
@@ -20,7 +20,6 @@ from .enumeration import ENUMERATION, SEQUENCES
 from .literal import Literal, literal_plan
 from .order_statistics import ORDER_STATISTICS
 from .plans import (
-    MAX_MEMORY,
     STEP,
     Outcomes,
     Plan,
@@ -29,14 +28,15 @@ from .plans import (
     holding,
     in_one_piece,
     joined,
-    price,
+    refusal,
     without_runner,
 )
 from .rank_recursion import RANK_RECURSION
 from .terms import expression_plan
 from .urns import Space
 
-ENGINES = ("auto", "literal", ENUMERATION, SEQUENCES, CONVOLUTION, ORDER_STATISTICS, RANK_RECURSION)
+_GENERAL = ("auto", "literal", ENUMERATION, SEQUENCES)  # these serve every statistic
+ENGINES = (*_GENERAL, CONVOLUTION, ORDER_STATISTICS, RANK_RECURSION)
 
 
 class Found(NamedTuple):
@@ -65,26 +65,31 @@ class Solution:
     @cached_property
     def outcomes_plan(self) -> Plan[Outcomes] | None:
         """For the joint distribution of all the numbers that the statistic gives."""
-        plans = [self.literal.plan] if self.engine in ENGINES[:4] else []
-        if isinstance(self.statistic, Aggregated) and self.engine not in ("literal", SEQUENCES):
-            return cheapest([expression_plan(self.statistic, self.space, self.engine), *plans])
-        return cheapest(plans)
+        plain = self.literal.plan if self.engine in _GENERAL else None
+        statistic = self._aggregated
+        terms = expression_plan(statistic, self.space, self.engine) if statistic else None
+        return cheapest([terms, plain])
+
+    @property
+    def _aggregated(self) -> Aggregated | None:
+        """The statistic, if the engines may work from its terms."""
+        is_allowed = self.engine not in ("literal", SEQUENCES)
+        return self.statistic if is_allowed and isinstance(self.statistic, Aggregated) else None
 
     @cached_property
     def plan(self) -> Plan[Sequence[Found]]:
         """For the distribution of each."""
-        statistic, space, engine = self.statistic, self.space, self.engine
-        sums: list[Plan[ExactDistribution] | None] = []
-        if isinstance(statistic, Aggregated) and engine not in ("literal", SEQUENCES):
-            if self.linear:
-                sums += linear_plans(statistic, self.linear, space, engine, self.max_seconds)
-            else:
-                sums.append(additive_plan(statistic, space, engine, self.max_seconds))
-        plans = [joined([plan], _always_defined) for plan in sums if plan]
-        if not (plans and self.linear) and (joint := self.outcomes_plan):
-            outcomes = joint.size * len(statistic.names)
+        statistic, space, engine = self._aggregated, self.space, self.engine
+        added = None
+        if statistic and self.linear:
+            added = linear_plan(statistic, self.linear, space, engine, self.max_seconds)
+        elif statistic:
+            added = additive_plan(statistic, space, engine, self.max_seconds)
+        plans = [joined([added], _always_defined)] if added else []
+        if not (added and self.linear) and (joint := self.outcomes_plan):
+            outcomes = joint.size * len(self.statistic.names)
             seconds = outcomes * (20 * STEP + 4 * adding(joint.bits))
-            plans.append(joined([joint], _tallied, seconds, outcomes * (150 + holding(joint.bits))))
+            plans.append(joined([joint], _tallied, seconds, outcomes * (400 + holding(joint.bits))))
         plan = cheapest(plans)
         if plan is None:
             raise RefbootError(
@@ -109,27 +114,23 @@ class Solution:
     def moments(self) -> Moments | None:
         return self.moments_plan.run(in_one_piece) if self.moments_plan else None
 
-    def require_reach(self, plan: Plan[Any]) -> None:
-        if not plan.fits(self.max_seconds):
-            raise OutOfReach(self.refusal(plan))
+    @property
+    def is_in_reach(self) -> bool:
+        return self.plan.fits(self.max_seconds)
 
-    def refusal(self, plan: Plan[Any]) -> str:
-        is_ordered = plan.engines == (SEQUENCES,) and self.literal.is_ordered
-        why = "the function depends on the order of its input, and " if is_ordered else ""
-        ways = ["sample it with bootstrap"]
-        if CONVOLUTION in plan.engines or RANK_RECURSION in plan.engines:
-            ways.append("round the data to fewer decimal places")
-        if self.pace is None and not is_ordered:
+    def refusal(self) -> str:
+        what, ways = "the exact distribution", ["sample it with bootstrap"]
+        if self.pace is None and self.literal.is_ordered:
+            what = f"the function depends on the order of its input, so {what}"
+        elif self.pace is None:
             ways.append('write the function as an expression, such as "median(x)"')
-        if plan.memory <= MAX_MEMORY:
-            limit = f"{self.max_seconds:g} s"
-            ways.append("raise max_seconds (--max-seconds)")
-        else:
-            limit = f"{MAX_MEMORY / 1e9:g} GB"
-        return (
-            f"the exact distribution is out of reach: {why}it takes {plan.job}, {price(plan)}, and "
-            f"the limit is {limit}; {', or '.join(ways)}"
-        )
+        elif CONVOLUTION in self.plan.engines or RANK_RECURSION in self.plan.engines:
+            ways.append("round the data to fewer decimal places")
+        return refusal(self.plan, self.max_seconds, what, ways)
+
+    def require_reach(self) -> None:
+        if not self.is_in_reach:
+            raise OutOfReach(self.refusal())
 
 
 def _always_defined(distribution: ExactDistribution) -> Sequence[Found]:
