@@ -1,0 +1,235 @@
+"""The sampled bootstrap in Python. Every job ends with a standard error and an interval."""
+
+import json
+import random
+import statistics
+import subprocess
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from arch import bootstrap as arch
+from scipy import stats
+
+import refboot as rb
+from tests.benchmark.timing import GENERATOR, Row, Seconds, columns, lists
+
+B = 9999
+BATCH_ELEMENTS = 2**22  # SciPy is given `batch` above this, which spares it time and memory
+
+
+def correlation(x, y, axis):
+    x, y = x - x.mean(axis, keepdims=True), y - y.mean(axis, keepdims=True)
+    return (x * y).sum(axis) / np.sqrt((x * x).sum(axis) * (y * y).sum(axis))
+
+
+VECTORIZED = {
+    "mean": np.mean,
+    "median": np.median,
+    "sd": partial(np.std, ddof=1),
+    "corr(x, y)": correlation,
+    "quantile(x, 0.9)": partial(np.quantile, q=0.9),
+    "trimmed_mean(x, 0.1)": partial(stats.trim_mean, proportiontocut=0.1),
+    "mean(a) - mean(b)": lambda a, b, axis: a.mean(axis) - b.mean(axis),
+    "median(a) - median(b)": lambda a, b, axis: np.median(a, axis) - np.median(b, axis),
+}
+
+
+def names_in(statistic):
+    return "xy" if ", y" in statistic else "ab" if "(b)" in statistic else "x"
+
+
+def ours(statistic, resamples=B, method=None, **settings):
+    def job(data):
+        paired = False if "b" in data else None
+        given = data["x"] if callable(statistic) else data
+        result = rb.bootstrap(given, statistic, n_resamples=resamples, paired=paired, **settings)
+        return result.standard_error, result.interval(method=method)
+
+    return job
+
+
+def scipy(function, resamples=B, method="percentile"):
+    def job(data):
+        samples = tuple(data.values())
+        batch = max(1, BATCH_ELEMENTS // len(samples[0]))
+        settings = {"n_resamples": resamples, "method": method, "paired": "y" in data}
+        return stats.bootstrap(samples, function, batch=batch, **settings)
+
+    return job
+
+
+def summary(replicates):
+    return np.std(replicates), np.quantile(replicates, [0.025, 0.975])
+
+
+def recipe(function, resamples):
+    """The one in the documentation of `random`."""
+
+    def job(data):
+        x = data["x"]
+        found = sorted(function(random.choices(x, k=len(x))) for _ in range(resamples))
+        return statistics.pstdev(found), found[resamples // 40], found[-resamples // 40]
+
+    return job
+
+
+def r_boot(statistic):
+    def job(data):
+        question = json.dumps({"x": data["x"].tolist(), "statistic": statistic, "resamples": B})
+        command = ["Rscript", "--vanilla", Path(__file__).with_name("boot.R")]
+        answer = subprocess.run(command, input=question, capture_output=True, text=True, check=True)
+        return Seconds(answer.stdout)
+
+    return job
+
+
+def title(work, size, resamples=B, kind="decimals"):
+    parts = [
+        work,
+        f"n = {size:,}",
+        f"B = {resamples}" * (resamples != B),
+        kind * (kind != "decimals"),
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def versus_scipy(statistic, size, resamples=B, kind="decimals", goal=0, method="percentile"):
+    return Row(
+        title(f"`{statistic}`" + ", BCa" * (method == "bca"), size, resamples, kind),
+        "SciPy",
+        columns(size, names_in(statistic), kind),
+        ours(statistic, resamples, method),
+        scipy(VECTORIZED[statistic], resamples, method),
+        goal,
+    )
+
+
+def small():
+    yield versus_scipy("mean", 10, goal=1)
+    for statistic in ("mean", "median"):
+        yield from (versus_scipy(statistic, size, goal=2) for size in (30, 50))
+        yield versus_scipy(statistic, 200, goal=1 if statistic == "mean" else 2)
+        yield from (versus_scipy(statistic, 50, kind=kind) for kind in ("floats", "ties"))
+        work = title(f"`{statistic}`", 50)
+        yield Row(work, "R boot", columns(50), ours(statistic), r_boot(statistic), 5)
+    yield versus_scipy("mean", 130)
+    yield versus_scipy("mean", 50, method="bca")
+    for statistic in list(VECTORIZED)[2:]:
+        yield versus_scipy(statistic, 50, goal=int(statistic in ("sd", "corr(x, y)")))
+    yield versus_scipy("sd", 50, kind="floats")
+
+
+def large():
+    for statistic, function in (("mean", statistics.fmean), ("median", statistics.median)):
+        yield versus_scipy(statistic, 300)
+        for size, resamples in ((1000, B), (1100, B), (10_000, 999), (100_000, 199)):
+            yield versus_scipy(statistic, size, resamples)
+        for size, resamples in ((1000, 1999), (1100, 1999), (100_000, 99)):
+            jobs = ours(statistic, resamples), recipe(function, resamples)
+            work = title(f"`{statistic}`", size, resamples)
+            yield Row(work, "`random.choices`", columns(size), *jobs, 3, for_peer=lists)
+        yield from (versus_scipy(statistic, 10_000, 999, kind) for kind in ("floats", "ties"))
+    yield versus_scipy("mean", 30_000, 2000, goal=2, method="bca")
+    for statistic in ("sd", "corr(x, y)", "trimmed_mean(x, 0.1)"):
+        yield versus_scipy(statistic, 10_000, 999)
+
+
+def with_arch(make, resamples):
+    return lambda data: summary(make(data["x"]).apply(np.mean, resamples))
+
+
+def by_strata(data):
+    strata = np.split(data["x"], 5)
+    return stats.bootstrap(
+        strata, lambda *strata, axis: sum(x.sum(axis) for x in strata), method="percentile"
+    )
+
+
+def by_clusters(data):
+    totals = data["x"].reshape(-1, 5).sum(1)
+    return stats.bootstrap((totals,), np.mean, method="percentile")
+
+
+def by_subsamples(data):
+    return summary(GENERATOR.permuted(np.tile(data["x"], (B, 1)), axis=1)[:, :50].mean(1))
+
+
+def by_balance(data):
+    return summary(GENERATOR.permutation(np.tile(data["x"], B)).reshape(B, -1).mean(1))
+
+
+def by_shape(data):
+    x = data["x"]
+    return summary(GENERATOR.normal(x.mean(), x.std(ddof=1), (1999, len(x))).mean(1))
+
+
+def schemes():
+    for work, size, scheme, peer, job in [
+        ("5 strata", 200, rb.Strata([row // 40 for row in range(200)]), "SciPy", by_strata),
+        ("40 clusters", 200, rb.Clusters([row // 5 for row in range(200)]), "SciPy", by_clusters),
+        ("50 without replacement", 200, rb.WithoutReplacement(50), "NumPy", by_subsamples),
+        ("balanced", 50, rb.Balanced(), "NumPy", by_balance),
+    ]:
+        yield Row(
+            title(f"`mean`, {work}", size), peer, columns(size), ours("mean", scheme=scheme), job
+        )
+    for kind, make in (
+        ("moving", arch.MovingBlockBootstrap),
+        ("stationary", arch.StationaryBootstrap),
+    ):
+        for size, length, resamples in ((200, 6, 1999), (5000, 20, 199)):
+            yield Row(
+                title(f"`mean`, {kind} blocks of {length}", size, resamples),
+                "arch",
+                columns(size),
+                ours("mean", resamples, scheme=rb.Blocks(length, kind)),
+                with_arch(partial(make, length), resamples),
+            )
+    parametric = ours("mean", 1999, scheme=rb.Parametric("normal"))
+    yield Row(title("`mean`, parametric", 50, 1999), "NumPy", columns(50), parametric, by_shape)
+
+
+def studentized(function, resamples, error=None):
+    settings = {"method": "studentized", "std_err_func": error, "studentize_reps": 100}
+    return lambda data: arch.IIDBootstrap(data["x"]).conf_int(function, resamples, **settings)
+
+
+def others():
+    for size, resamples in ((50, B), (10_000, 199)):
+        work, job = title("a callable", size, resamples), ours(statistics.fmean, resamples)
+        plain = recipe(statistics.fmean, resamples)
+        yield Row(work, "`random.choices`", columns(size), job, plain, for_peer=lists)
+    unvectorized = scipy(lambda x: statistics.fmean(x))
+    yield Row(title("a callable", 50), "SciPy", columns(50), ours(statistics.fmean), unvectorized)
+    for work, function, resamples, error in (
+        ("`mean`, studentized", np.mean, 1999, lambda _, x: x.std(ddof=1) / np.sqrt(len(x))),
+        ("`median`, studentized (nested)", np.median, 99, None),
+    ):
+        jobs = (
+            ours(function.__name__, resamples, "studentized"),
+            studentized(function, resamples, error),
+        )
+        yield Row(title(work, 50, resamples), "arch", columns(50), *jobs)
+    replayed = ours("mean", like="scipy", rng=1)
+    yield Row(title('`mean`, `like="scipy"`', 50), "SciPy", columns(50), replayed, scipy(np.mean))
+    jobs = (ours("mean", rng="lehmer:1", engine=engine) for engine in ("auto", "literal"))
+    yield Row(
+        title("`mean`, `lehmer`", 50), "the literal loop", columns(50), *jobs, 5, for_peer=lists
+    )
+    for size, resamples in ((50, B), (10_000, 999)):
+        work, job = title("`mean`", size, resamples, "floats"), ours("mean", resamples)
+        data = columns(size, kind="floats")
+        yield Row(work, "itself, on one decimal", data, job, job, 1 / 3, for_peer=rounded)
+
+
+def rounded(data):
+    return {"x": data["x"].round(1).tolist()}
+
+
+SECTIONS = {
+    "Small samples": small,
+    "Large samples": large,
+    "Schemes": schemes,
+    "Callables, studentizing and other streams": others,
+}
