@@ -66,7 +66,7 @@ class Aggregated:
             return None
         # a - b carries the rounding of a and b, which may be far larger than itself.
         behind = [cells for term in self.terms if term.is_derived for cells in term.sources]
-        samples = nudge.samples(self.samples, list(filter(rounding_of, behind)))
+        samples = nudge.samples(self.samples, [cells for cells in behind if rounding_of(cells)])
         moved = self if samples is None else self.on(samples)
         terms = (_nudged(term, nudge, place) for place, term in enumerate(moved.terms))
         return replace(moved, terms=tuple(terms))
