@@ -9,16 +9,15 @@ is a few planes, one for each digit in base 256. The order of a resample's draws
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, cycle, repeat
 from operator import and_, itemgetter, sub
-from typing import Protocol, TypeVar, Union
+from typing import NamedTuple, Protocol, TypeVar, Union
 from zlib import adler32
 
 from ..streams.shake_bytes import PAGE
-from .lanes import ROWS_PER_SUM, add_rows, pack_words, unpack_words
+from .lanes import ROWS_PER_SUM, Bytes, add_rows, pack_words, unpack_words
 
 Item = TypeVar("Item")
 
@@ -55,6 +54,11 @@ def to_plane(entries: Iterable[int]) -> bytes:
     return bytes(entries) + bytes(PAGE)  # so that the last table is whole
 
 
+def pick(entries: Sequence[Item], places: Sequence[int]) -> Sequence[Item]:
+    """The entries at these places. Given fewer than two, `itemgetter` would make no tuple."""
+    return itemgetter(*places)(entries) if len(places) > 1 else [entries[at] for at in places]
+
+
 class Part(Protocol):
     """Some of the draws of each resample of a batch."""
 
@@ -71,21 +75,22 @@ class Part(Protocol):
     def units(self, resample: int) -> Iterable[int]: ...
 
 
-@dataclass(frozen=True)
-class Lanes:
+class Lanes(NamedTuple):
     """Draws from pools of up to 256 units. Each pool has a matrix with one row for each draw and
     one byte in that row for each resample."""
 
-    matrices: Sequence[bytes]
+    matrices: Sequence[Bytes]
     firsts: Sequence[int]  # the number of each pool's first unit
     width: int
 
-    @cached_property
+    @property
     def draws(self) -> int:
         return sum(map(len, self.matrices)) // self.width
 
-    def _look_up(self, plane: bytes) -> bytes:
-        return b"".join(map(bytes.translate, self.matrices, _tables(plane, self.firsts)))
+    def _look_up(self, plane: bytes) -> Bytes:
+        pools = zip(self.matrices, _tables(plane, self.firsts))
+        looked_up = [matrix.translate(table) for matrix, table in pools]
+        return looked_up[0] if len(looked_up) == 1 else b"".join(looked_up)
 
     def rows(self, plane: bytes) -> list[int]:
         matrix, read = struct.iter_unpack(f"{self.width}s", self._look_up(plane)), int.from_bytes
@@ -95,7 +100,7 @@ class Lanes:
         return add_rows(self.rows(plane), self.width)
 
     def strings(self, plane: bytes) -> Iterable[bytes]:
-        matrix, width = self._look_up(plane), self.width
+        matrix, width = bytes(self._look_up(plane)), self.width
         return [matrix[resample::width] for resample in range(width)]
 
     def units(self, resample: int) -> Iterable[int]:
@@ -103,8 +108,7 @@ class Lanes:
         return [first + byte for matrix, first in pools for byte in matrix[resample :: self.width]]
 
 
-@dataclass(frozen=True)
-class Pages:
+class Pages(NamedTuple):
     """Draws from larger pools, gathered by page: all the pages of one resample, then the next."""
 
     chunks: Sequence[bytes]
@@ -143,8 +147,7 @@ def add_strings(strings: Iterable[bytes], length: int) -> int:
     return pack_words(list(map(sum, zip(*[sums] * (whole + 1)))))
 
 
-@dataclass(frozen=True)
-class Packed:
+class Packed(NamedTuple):
     """A batch whose draws are held as bytes."""
 
     parts: Sequence[Part]
@@ -180,8 +183,7 @@ def join_digits(digits: Sequence[int], draws: int, width: int, origin: int = 0) 
     return [origin + total for total in totals] if origin else totals
 
 
-@dataclass(frozen=True)
-class Listed:
+class Listed(NamedTuple):
     """A batch from any stream and any scheme: the units that each resample drew."""
 
     resamples: Sequence[Sequence[int]]
@@ -191,19 +193,13 @@ class Listed:
         return len(self.resamples)
 
     def sums(self, column: Column) -> Sequence[int]:
-        return list(map(sum, self.pick(column.values)))
-
-    def pick(self, entries: Sequence[Item]) -> Iterator[Sequence[Item]]:
-        """Each resample's entries. Given fewer than two places, `itemgetter` makes no tuple."""
-        for units in self.resamples:
-            yield itemgetter(*units)(entries) if len(units) > 1 else [entries[at] for at in units]
+        return [sum(pick(column.values, units)) for units in self.resamples]
 
     def units(self, resample: int) -> Sequence[int]:
         return self.resamples[resample]
 
 
-@dataclass(frozen=True)
-class Runs:
+class Runs(NamedTuple):
     """A batch whose resamples are runs of consecutive units, as in a block bootstrap."""
 
     starts: Sequence[Sequence[int]]

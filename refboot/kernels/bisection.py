@@ -15,12 +15,10 @@ from operator import add, and_
 from ..expressions.aggregated import Term
 from ..expressions.ranks import Span
 from ..numeric.vectors import Scaled
-from .batches import Column, Lanes, join_digits, to_plane
+from .batches import Column, Lanes, join_digits, pick, to_plane
 from .lanes import ByteLanes, add_rows, places_of
 from .units import NO_ROW, Units
 from .windows import window
-
-MOST_DRAWS = 255  # a count must fit in a byte
 
 _BELOW, _ABOVE = 0, 127  # the codes of values outside the window
 _NEXT_BITS = 3  # the next rank is nearly always fewer than 7 codes further on
@@ -28,7 +26,7 @@ _WINDOW = _ABOVE - 2**_NEXT_BITS
 
 
 class Bisection:
-    """One unfiltered term, on resamples of a fixed number of rows."""
+    """One unfiltered term, on resamples of a fixed number of rows and at most 255 draws."""
 
     def __init__(self, term: Term, spans: Sequence[Span], units: Units) -> None:
         self.term, self.units = term, units
@@ -61,16 +59,16 @@ class Bisection:
     def __call__(self, lanes: Lanes) -> Scaled:
         byte_lanes = ByteLanes(lanes.width)
         missed: set[int] = set()
-        parts = []
+        parts: list[Sequence[int]] = []
         for search in self.searches:
             rows = lanes.rows(search.plane)
             for rank, codes in search.find(rows, byte_lanes, missed):
                 if rank in self.singles:
                     weighted = [self.singles[rank] * value for value in search.values]
-                    parts.append([weighted[code] for code in codes])
+                    parts.append(pick(weighted, codes))
                 if rank in self.prefixes:
                     parts.append(self._prefix(lanes, rows, rank, codes, search.values))
-        totals = parts[0] if parts else [0] * lanes.width
+        totals = list(parts[0]) if parts else [0] * lanes.width
         for part in parts[1:]:
             totals = list(map(add, totals, part))
         for resample in missed:
@@ -101,7 +99,7 @@ class _Search:
 
     def __init__(self, data: Sequence[int], units: Units, rank: int) -> None:
         self.ranks = [rank]
-        inside, _ = window(sorted(data), (rank + 0.5) / units.count, units.count, _WINDOW)
+        inside, _ = window(sorted(data), (rank + 0.5) / units.held, units.held, _WINDOW)
         codes = {value: code for code, value in enumerate(inside, _BELOW + 1)}
         by_row = [codes.get(value, _BELOW if value < inside[0] else _ABOVE) for value in data]
         self.plane = to_plane(_ABOVE if row == NO_ROW else by_row[row] for row in units.places)

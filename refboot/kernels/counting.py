@@ -19,7 +19,7 @@ from typing import NamedTuple
 from ..expressions.aggregated import Term
 from ..expressions.ranks import RankAggregate
 from ..numeric.vectors import Ratios, Scaled, Vector
-from .batches import Batch, Column, Listed, Packed, to_plane
+from .batches import Batch, Column, Packed, pick, to_plane
 from .units import Units
 from .windows import window
 
@@ -41,7 +41,7 @@ class Counting:
         data = term.columns[0].numerators
         keep = term.keep or [1] * len(data)
         ordered = sorted(compress(data, keep))
-        draws = units.count * len(ordered) / len(data)
+        draws = units.held * len(ordered) / len(data)
         size = max(1, round(draws) if units.clusters is None else len(ordered))
         edges = sorted(_edge_weights(aggregate, size)) or [size]
         self.shares = [edge / size for edge in edges if edge - 1 not in edges]
@@ -123,8 +123,7 @@ class _Pivot:
         if isinstance(batch, Packed) and self.units.clusters is None:
             strings = map(batch.strings, self.planes)
             return map(_wide_text if self.is_wide else _narrow_text, *strings)
-        listed = Listed([batch.units(resample) for resample in range(batch.width)])
-        return map("".join, listed.pick(self.texts))
+        return ("".join(pick(self.texts, batch.units(at))) for at in range(batch.width))
 
     def weighted_sums(
         self, batch: Batch, counts: Sequence[int], edges: dict[int, Edges]

@@ -11,11 +11,14 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 from operator import and_, sub
+from typing import Union
+
+Bytes = Union[bytes, bytearray]
 
 ROWS_PER_SUM = 256  # 256 bytes add up to less than 2^16
 
 
-def pack(lanes: bytes | bytearray) -> int:
+def pack(lanes: Bytes) -> int:
     return int.from_bytes(lanes, "little")
 
 

@@ -8,10 +8,10 @@ node's children, and at a page the cuts slice its bytes.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import accumulate
 from math import isqrt
 from operator import and_, xor
+from typing import NamedTuple
 
 from ..streams.draws import Indices
 from ..streams.shake_bytes import BYTES, PAGE, Source
@@ -23,15 +23,14 @@ Steps = list[tuple[bytes, bytes]]
 
 def page_chunks(source: Source, draw: Indices, first: int, stop: int) -> list[Sequence[bytes]]:
     """For each page, the bytes that resamples `first` to `stop - 1` of the block draw from it."""
-    tree = _Tree(source, draw.size)
+    tree = _Tree(source, draw.size, {})
     return list(tree.chunks(root(draw.size), tree.root_cuts(draw.count, stop)[first:]))
 
 
-@dataclass(frozen=True)
-class _Tree:
+class _Tree(NamedTuple):
     source: Source
     size: int
-    edge: dict[str, bytes] = field(default_factory=dict)  # sequences that `root_cuts` has read
+    edge: dict[str, bytes]  # sequences that `root_cuts` has read
 
     def chunks(self, node: Node, cuts: Sequence[int]) -> Iterator[Sequence[bytes]]:
         runs = list(zip(cuts, cuts[1:]))

@@ -16,7 +16,6 @@ from ..resampling.scheme import Scheme
 from ..streams.draws import Row, Shuffle, Stream
 from ..streams.shake import Shake
 from .batches import Runs
-from .shuffles import group_batches, group_units
 from .sources import LISTED_DRAWS, Batches, drawn_batches, layout_of, row_batches
 from .units import Units
 
@@ -40,6 +39,8 @@ def drawing_for(scheme: Scheme, samples: Samples, stream: Stream, total: int) ->
         return None
     size = scheme.size if isinstance(scheme, WithoutReplacement) else None
     if isinstance(scheme, WithoutReplacement) and isinstance(stream, Shake) and len(samples) == 1:
+        from .shuffles import group_batches, group_units
+
         rows = [*range(len(samples[0]))] * scheme.copies
         draw = Shuffle(len(rows), size or len(samples[0]))
         batches = partial(group_batches, stream, draw, [draw.count])

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import compress, count
+from typing import NamedTuple
 
 from ..streams.draws import Shuffle
 from ..streams.shake import Shake, insertion_picks
@@ -103,8 +103,7 @@ def _is_below(bucket: int) -> bytes:
     return b"\xff" * bucket + bytes(PAGE - bucket)
 
 
-@dataclass(frozen=True)
-class _Chosen:
+class _Chosen(NamedTuple):
     """Draws without replacement: each resample has a mask that it lays over a plane."""
 
     masks: Sequence[int]

@@ -13,8 +13,8 @@ from ..streams.shake import MAX_BLOCK, Shake, small_indices
 from ..streams.shake_bytes import PAGE
 from ..streams.shake_large import is_paged
 from .batches import Batch, Lanes, Listed, Packed, Pages, Part
+from .lanes import Bytes
 from .lehmer import index_rows
-from .pages import page_chunks
 
 LISTED_DRAWS = 2**18  # in one batch; as Python integers they take 40 bytes each
 PACKED_DRAWS = 2**22
@@ -50,7 +50,7 @@ def _is_small(layout: Layout) -> bool:
     return all(draw.size <= PAGE for draw in _plan(layout))
 
 
-def batch_size(layout: Layout) -> int:
+def _batch_size(layout: Layout) -> int:
     room = PACKED_DRAWS if _is_small(layout) else LISTED_DRAWS
     return min(MAX_BLOCK, max(1, room // sum(draw.count for draw in _plan(layout))))
 
@@ -71,7 +71,7 @@ def block_runs(start: int, stop: int, size: int) -> Iterator[tuple[int, int, int
         yield block, max(0, start - block * size), min(size, stop - block * size)
 
 
-def narrowed(matrix: bytes, width: int, first: int, stop: int) -> bytes:
+def _narrowed(matrix: Bytes, width: int, first: int, stop: int) -> Bytes:
     """Lanes `first` to `stop - 1` of a matrix."""
     if stop - first == width:
         return matrix
@@ -92,7 +92,7 @@ def _shake_batches(layout: Layout, stream: Shake, start: int, stop: int) -> Batc
                 whole = (
                     small_indices(stream.source(at, block), draw, size) for at, draw, _ in small
                 )
-                matrices = [narrowed(matrix, size, first, last) for matrix in whole]
+                matrices = [_narrowed(matrix, size, first, last) for matrix in whole]
                 parts.append(Lanes(matrices, [entry.first for entry in small], last - first))
             if large:
                 runs = block_runs(block * size + first, block * size + last, min(sizes))
@@ -102,6 +102,8 @@ def _shake_batches(layout: Layout, stream: Shake, start: int, stop: int) -> Batc
 
 
 def _pages(entries: Sequence[Entry], stream: Shake, runs: Iterable[tuple[int, int, int]]) -> Pages:
+    from .pages import page_chunks  # small samples never need it
+
     chunks: list[bytes] = []
     for block, first, stop in runs:
         pools = (
@@ -113,7 +115,7 @@ def _pages(entries: Sequence[Entry], stream: Shake, runs: Iterable[tuple[int, in
 
 
 def _lehmer_batches(layout: Layout, stream: Lehmer, start: int, stop: int, total: int) -> Batches:
-    plan, size = _plan(layout), max(32, batch_size(layout))
+    plan, size = _plan(layout), max(32, _batch_size(layout))
     for first in range(start, stop, size):
         width = min(size, stop - first)
         rows = index_rows(stream, plan, first, first + width, total)
@@ -127,7 +129,7 @@ def _lehmer_batches(layout: Layout, stream: Lehmer, start: int, stop: int, total
 
 
 def row_batches(layout: Layout, rows: Iterator[Row]) -> Batches:
-    size, is_small = batch_size(layout), _is_small(layout)
+    size, is_small = _batch_size(layout), _is_small(layout)
     while group := list(islice(rows, size)):
         if is_small:
             matrices = [_transposed(picks, len(picks[0])) for picks in zip(*group)]

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ..resampling.pools import Pool
 
@@ -13,12 +12,11 @@ Item = TypeVar("Item")
 NO_ROW = -1
 
 
-@dataclass(frozen=True)
-class Units:
+class Units(NamedTuple):
     """A unit is one row, or NO_ROW; or, if there are `clusters`, a place among those."""
 
     places: Sequence[int]
-    count: int  # how many a resample holds, leaving out NO_ROW; an average if not `is_fixed`
+    held: int  # how many a resample holds, leaving out NO_ROW; an average if not `is_fixed`
     is_fixed: bool = True
     clusters: Sequence[Sequence[int]] | None = None
 

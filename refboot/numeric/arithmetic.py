@@ -74,14 +74,22 @@ def divide(left: Vector, right: Vector) -> Vector:
         return rounded(operator.truediv, left, right)
     if isinstance(right, Scaled) and _is_one_nonzero_value(right.numerators):
         return scale(left, 1 / right[0])
+    if isinstance(left, Scaled) and isinstance(right, Scaled):
+        common = math.gcd(left.denominator, right.denominator)
+        left = Scaled(left.numerators, left.denominator // common)
+        right = Scaled(right.numerators, right.denominator // common)
     return multiply(left, _reciprocal(right.ratios()))
 
 
 def _is_one_nonzero_value(numbers: Sequence[int]) -> bool:
-    return bool(numbers and numbers[0] and numbers.count(numbers[0]) == len(numbers))
+    if not numbers or not numbers[0] or numbers[0] != numbers[-1]:
+        return False
+    return numbers.count(numbers[0]) == len(numbers)
 
 
 def _reciprocal(vector: Ratios) -> Ratios:
+    if min(vector.numerators, default=0) > 0 and all(vector.denominators):
+        return Ratios(vector.denominators, vector.numerators)
     pairs = list(zip(vector.numerators, vector.denominators))
     return Ratios(
         [bottom if top > 0 else -bottom for top, bottom in pairs],
@@ -207,5 +215,11 @@ def _times(numbers: Sequence[int], factor: int) -> Sequence[int]:
     return numbers if factor == 1 else [number * factor for number in numbers]
 
 
-def _products(left: Sequence[int], right: Sequence[int]) -> list[int]:
+def _products(left: Sequence[int], right: Sequence[int]) -> Sequence[int]:
+    """Counts and denominators are often all alike, which saves a pass."""
+    if _is_one_nonzero_value(left):
+        left, right = right, left
+    if _is_one_nonzero_value(right):
+        is_constant = _is_one_nonzero_value(left)
+        return [left[0] * right[0]] * len(left) if is_constant else _times(left, right[0])
     return list(map(operator.mul, left, right))

@@ -6,8 +6,10 @@ import math
 from array import array
 from collections.abc import Sequence
 from contextlib import suppress
-from decimal import Decimal
+from decimal import MAX_EMAX, MAX_PREC, Context, Decimal
+from itertools import repeat, tee
 from numbers import Rational, Real
+from operator import eq, mul, truediv
 from typing import Any
 
 from .exact import quotient, to_fraction
@@ -38,13 +40,9 @@ def read_numbers(cells: Sequence[Any], what: str = "the data") -> Scaled:
     if kinds <= {int, bool}:
         return Scaled(list(map(int, cells)))
     if kinds <= {int, float} and _all_finite(cells):
-        short = _short_decimals(cells)
-        if short is not None:
-            return short
-        ratios = [Decimal(repr(cell)).as_integer_ratio() for cell in cells]
-    else:
-        places = (f"value {index + 1} of {what} (index {index})" for index in range(len(cells)))
-        ratios = [number.as_integer_ratio() for number in map(to_fraction, cells, places)]
+        return _short_decimals(cells) or _long_decimals(cells)
+    places = (f"value {index + 1} of {what} (index {index})" for index in range(len(cells)))
+    ratios = [number.as_integer_ratio() for number in map(to_fraction, cells, places)]
     common = 1
     for denominator in {bottom for _, bottom in ratios}:
         common = math.lcm(common, denominator)
@@ -75,9 +73,21 @@ def _short_decimals(cells: Sequence[float]) -> Scaled | None:
         scale = 10**places
         if largest * scale >= 10**_FAITHFUL_DIGITS:
             break
-        if all(round(cell * scale) / scale == cell for cell in cells):
-            return Scaled([round(cell * scale) for cell in cells], scale)
+        if round(cells[0] * scale) / scale == cells[0]:
+            whole, again = tee(map(round, map(mul, cells, repeat(scale))))
+            if all(map(eq, map(truediv, whole, repeat(scale)), cells)):
+                return Scaled(list(again), scale)
     return None
+
+
+def _long_decimals(cells: Sequence[float]) -> Scaled:
+    """A float prints at most 17 digits, so the one nearest 0 says how many places can occur."""
+    least = Decimal(repr(min(filter(None, map(abs, cells)))))
+    places = max(0, _FAITHFUL_DIGITS + 1 - least.adjusted())
+    shift = Context(prec=MAX_PREC, Emax=MAX_EMAX, clamp=0).scaleb  # it never has to round
+    whole = list(map(int, map(shift, map(Decimal, map(repr, cells)), repeat(Decimal(places)))))
+    common = math.gcd(10**places, *whole)
+    return Scaled([number // common for number in whole], 10**places // common)
 
 
 def is_float(cell: object) -> bool:

@@ -96,12 +96,12 @@ def _uniforms(words: bytes) -> list[float]:
     return [(word >> 11 | 1) * 2.0**-53 for word in struct.unpack(f"<{len(words) // 8}Q", words)]
 
 
-def small_indices(source: Source, draw: Indices, size: int) -> bytes:
+def small_indices(source: Source, draw: Indices, size: int) -> bytearray:
     """A block's draws: the first of every resample, then the second of every resample, ..."""
     return source.below("draws", draw.size, draw.count * size)
 
 
-def insertion_picks(source: Source, items: int, size: int) -> list[bytes]:
+def insertion_picks(source: Source, items: int, size: int) -> list[bytearray]:
     """For each item, the place at which each resample of the block inserts it."""
     return [source.below(f"item{item}", item + 1, size) for item in range(items)]
 

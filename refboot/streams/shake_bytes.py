@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from hashlib import shake_128
 from math import isqrt
+from typing import NamedTuple
 
 PAGE = 256  # as many rows as one byte can tell apart
 
@@ -14,8 +14,7 @@ _PIECE = 256
 BYTES = bytes(range(PAGE))
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """The sequences of one block of one entry of a plan."""
 
     prefix: str
@@ -32,13 +31,15 @@ class Source:
             yield from (known[first : first + _PIECE] for first in range(done, length, _PIECE))
             done, length = length, 4 * length
 
-    def below(self, part: str, size: int, count: int) -> bytes:
+    def below(self, part: str, size: int, count: int) -> bytearray:
         """`count` draws from 0 .. size-1: bytes modulo `size`, less those that would bias it."""
         limit = PAGE - PAGE % size
         remainders = (BYTES[:size] * (PAGE // size + 1))[:PAGE]
         length = count * PAGE // limit + 4 * isqrt(count)
         while True:
-            draws = self.read(part, length).translate(remainders, BYTES[limit:])
+            # A bytearray translates half as fast again as bytes do.
+            draws = bytearray(self.read(part, length)).translate(remainders, BYTES[limit:])
             if len(draws) >= count:
-                return draws[:count]
+                del draws[count:]
+                return draws
             length *= 2
