@@ -80,6 +80,8 @@ def ask(
     }
     if association and named:
         raise RefbootError(f"{statistic} compares groups; for association use corr(x, y)")
+    if isinstance(association, str) and association:
+        association = match_name(association, columns)
     if association:
         design: Rearrangement = _association(cells, association)
     else:
@@ -171,20 +173,27 @@ def _comparison(cells: Mapping[str, list[Any]], tree: Node | None, paired: objec
                 "the statistic joins columns row by row, so they are no separate groups; say "
                 f"paired=True (--paired) to swap within rows, or {_ASSOCIATION}"
             )
-        return Groups(tuple(_table({name: cells[name]}, 1) for name in cells))
-    if any(call == tree and _is_correlation(call) for call in calls):
+        return Groups(_of_one_kind(tuple(_table({name: cells[name]}, 1) for name in cells)))
+    if calls and all(map(_is_correlation, calls)) and len(cells) == 2:
         raise RefbootError(
             "swapping values within rows does not test whether two columns are related; "
             f"say {_ASSOCIATION}"
         )
     table = _table(cells, 2)
-    if not all(map(table.is_numeric, cells)) and any(map(table.is_numeric, cells)):
+    if len(cells) > 1:
+        return Pairs(_of_one_kind((table,)))
+    table.numbers(table.names[0])  # refuses text, which has no sign
+    return Signs((table,))
+
+
+def _of_one_kind(samples: Samples) -> Samples:
+    texts = [name for table in samples for name in table.names if not table.is_numeric(name)]
+    if 0 < len(texts) < sum(len(table.names) for table in samples):
         raise RefbootError(
-            f"labels and numbers cannot swap places; to shuffle the labels say {_ASSOCIATION}"
+            f"{list_names(texts)} holds no numbers, so its values cannot change places with the "
+            f"others; if they are labels to be shuffled, say {_ASSOCIATION}"
         )
-    if len(cells) == 1:
-        table.numbers(table.names[0])  # refuses text, which has no sign
-    return Signs((table,)) if len(cells) == 1 else Pairs((table,))
+    return samples
 
 
 def _is_correlation(call: Call) -> bool:
@@ -198,7 +207,9 @@ def _association(cells: Mapping[str, list[Any]], moved: object) -> Association:
         raise RefbootError("a test of association needs two columns, as in corr(x, y)")
     samples = (_table(cells, 2),)
     if isinstance(moved, str):
-        return Association(samples, match_name(moved, cells))
+        if moved not in cells:
+            raise RefbootError(f"the statistic does not use {brief(moved)}; shuffle a column of it")
+        return Association(samples, moved)
     if len(cells) > 2:
         raise RefbootError(
             f"say which of {list_names(cells)} is to be shuffled against the others: "

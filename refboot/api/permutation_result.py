@@ -111,10 +111,10 @@ class PermutationResult(Reported):
 
     @cached_property
     def counts(self) -> Counts:
-        return self._counts(self.tolerance)
+        return self._counts(self.exact_estimate, self.tolerance)
 
-    def _counts(self, tolerance: Fraction) -> Counts:
-        below, tied = self.distribution.split(self.exact_estimate, tolerance)
+    def _counts(self, value: Number, tolerance: Fraction) -> Counts:
+        below, tied = self.distribution.split(value, tolerance)
         return Counts(below, tied, self.distribution.total - below - tied)
 
     def _p(self, counts: Counts, alternative: str) -> Fraction:
@@ -159,7 +159,7 @@ class PermutationResult(Reported):
         if self.n_undefined:
             notes.append(f"{self._undefined_fact}; they were left out.")
         if self.tolerance:
-            literal = self._p(self._counts(Fraction(0)), self.alternative)
+            literal = self._p(self._counts(self.exact_estimate, Fraction(0)), self.alternative)
             effect = f"Without that, p would be {float(literal):.4g}."
             unchanged = literal == self.p_fraction
             notes.append(
@@ -171,17 +171,14 @@ class PermutationResult(Reported):
         total = self.distribution.total
         if self.counts.tied == total:
             return ["Every arrangement gives the same value, so this test can show nothing."]
-        # The most extreme arrangements tie with one another, or a sampled test meets none of them.
-        lowest, highest = self.distribution.weights[0], self.distribution.weights[-1]
-        if not self.is_exact:
-            lowest = highest = 0
-        extremes = (Counts(0, lowest, total - lowest), Counts(total - highest, highest, 0))
+        extremes = [Counts(0, 0, total), Counts(total, 0, 0)]  # beyond all that were drawn
+        if self.is_exact:
+            ends = map(self.distribution.at_rank, (1, total))
+            extremes = [self._counts(end, self.tolerance + _last_place(end)) for end in ends]
         least = min(self._p(counts, self.alternative) for counts in extremes)
         if least > _USUAL_LEVEL:
-            cause = (
-                "these data have too few arrangements" if self.is_exact else "take more resamples"
-            )
-            return [f"No outcome could have given a p-value below {float(least):.4g}; {cause}."]
+            way_out = "the data are too few or too tied" if self.is_exact else "take more resamples"
+            return [f"No arrangement could give a p-value below {float(least):.4g}; {way_out}."]
         if not self.is_exact and least == self.p_fraction:
             return ["The p-value is the least that can be resolved; the true one may be smaller."]
         return []
@@ -284,3 +281,8 @@ class PermutationResult(Reported):
             settings=self.settings(),
             data=describe_data(self.question.design.samples),
         )
+
+
+def _last_place(value: Number) -> Fraction:
+    """A distribution holds exact ratios as floats if they have no common denominator."""
+    return Fraction(math.ulp(value) if isinstance(value, float) else 0)

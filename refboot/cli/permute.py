@@ -8,12 +8,13 @@ from ..api.permutation import ENGINES, RESAMPLES, SMALL_SPACE, UNDEFINED, permut
 from ..api.permutation_statistics import shorthand
 from ..inference.intervals import SIDES
 from ..numeric.errors import RefbootError
-from .data import add_data_options, load
+from .data import Loaded, add_data_options, load, load_columns
 from .output import add_output_options, emit
 from .progress import add_execution_options, execution
 
 EXAMPLE = """
 refboot permute golden/record.csv --stat "mean(change)" --paired --rng 1
+refboot permute docs/data/games.csv --stat "corr(points, shooting)" --association --rng 1
 """
 
 
@@ -60,9 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise RefbootError(
             "--group compares groups, and --association relates two columns of each row; choose one"
         )
-    short = None if text is None else shorthand(text)
-    names_no_column = text is None or (short is not None and not short[1])
-    loaded = load(arguments, [] if names_no_column else [text])
+    loaded = _load(arguments, text)
     if text is None and arguments.group and len(loaded.data) > 2:
         text = "F"
     with execution(arguments) as how:
@@ -88,3 +87,12 @@ def run(arguments: argparse.Namespace) -> int:
         notes=loaded.notes,
     )
     return 0
+
+
+def _load(arguments: argparse.Namespace, text: str | None) -> Loaded:
+    """The columns that the statistic names; all that hold numbers if it is a bare F, or absent."""
+    short = None if text is None else shorthand(text)
+    if text is not None and short is None:
+        return load(arguments, [text])
+    names = short[1] if short else []
+    return load_columns(arguments, names, unnamed=0 if names else None)

@@ -7,7 +7,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -83,14 +83,15 @@ def _input_rounding(statistic: Statistic, is_rounded: bool) -> Fraction | None:
 def _as_rounded(samples: Samples) -> Samples:
     """Each number replaced by the next float above it."""
 
-    def moved(cell: Any) -> Any:
-        is_moved = hasattr(cell, "__abs__") and 0 < abs(cell) < _LARGEST_MOVED
-        return math.nextafter(cell, math.inf) if is_moved else cell
+    def moved(table: Table, name: str) -> Sequence[Any]:
+        if not table.is_numeric(name):
+            return table.cells[name]
+        return [
+            math.nextafter(cell, math.inf) if cell and abs(int(cell)) < _LARGEST_MOVED else cell
+            for cell in table.cells[name]
+        ]
 
-    return tuple(
-        Table({name: list(map(moved, cells)) for name, cells in table.cells.items()})
-        for table in samples
-    )
+    return tuple(Table({name: moved(table, name) for name in table.names}) for table in samples)
 
 
 def _last_places(statistic: Statistic) -> float:
