@@ -92,7 +92,7 @@ def solve(
 ) -> list[BootstrapResult]:
     """One result for each number that the problem's statistic gives."""
     found = estimates(problem.statistic)
-    vectors = _replicates(problem.statistic, problem, run, executor, progress)
+    vectors = run_replicates(problem.statistic, problem, run, executor, progress)
     kind = BootstrapResult
     if run.like is not None:
         from .replayed import ReplayedResult
@@ -104,7 +104,7 @@ def solve(
     ]
 
 
-def _replicates(
+def run_replicates(
     statistic: Statistic,
     problem: Problem,
     run: Run,
@@ -149,7 +149,7 @@ class BootstrapResult(SampledResult):
         return rows[0] if len(rows) == 1 else rows
 
     def rerun(self, statistic: Statistic) -> tuple[Vector, Vector, Sequence[int] | None]:
-        return self.values, _replicates(statistic, self.problem, self.run)[self.output], None
+        return self.values, run_replicates(statistic, self.problem, self.run)[self.output], None
 
     def _regression_acceleration(self) -> Acceleration:
         from ..inference.regression_influence import regression_influence

@@ -24,7 +24,7 @@ from ..report.document import Grid, Report, Reported, figure, percent
 from ..report.records import record
 from ..resampling.grouped import Clusters, Labels
 from ..resampling.jackknife import by_pool
-from ..resampling.pools import Pool
+from ..resampling.pools import Pool, consecutive_runs
 from ..resampling.rows import Ordinary
 from ..resampling.scheme import Scheme
 from .arguments import Statistics, prepare
@@ -65,11 +65,7 @@ class _Runs(Scheme):
 
     def units(self, samples: Samples) -> Sequence[Pool]:
         count = require_whole("the number of groups", self.count, 2, min(map(len, samples)))
-        cuts = ([run * len(table) // count for run in range(count + 1)] for table in samples)
-        return [
-            Pool(place, range(count), count, list(map(range, edges, edges[1:])))
-            for place, edges in enumerate(cuts)
-        ]
+        return [consecutive_runs(place, len(table), count) for place, table in enumerate(samples)]
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -28,6 +28,7 @@ from .problem import Problem
 from .summary import Summarised
 
 _LAST_PLACES = 4
+_WORTH_A_LOOK = Fraction(1, 2**18)  # of the largest value: more than even a float32's rounding
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,6 +65,9 @@ class Result(Summarised):
         raise NotImplementedError
 
     def own_notes(self) -> list[str]:
+        return []
+
+    def interval_notes(self, method: str) -> list[str]:
         return []
 
     def own_figures(self) -> dict[str, Any]:
@@ -118,10 +122,10 @@ class Result(Summarised):
         """Unpacks as (low, high). "less" keeps only the upper end and "greater" the lower."""
         exact_level = to_probability(level)
         method, rule = self._rule(method, alternative, standard_error)
-        notes = list(self.notes)
+        notes = [*self.notes, *self.interval_notes(method)]
         if self.problem and method not in ("t", "studentized"):
-            sample = self.problem.smallest_sample()
-            notes += intervals.small_sample_notes(*sample, exact_level, alternative)
+            sample, unit = self.problem.smallest_sample(), self.problem.scheme.unit
+            notes += intervals.small_sample_notes(*sample, unit, exact_level, alternative)
         return intervals.interval(rule, exact_level, method, alternative, notes)
 
     def p_value(
@@ -180,12 +184,25 @@ class Result(Summarised):
                 "The spread is at the rounding level of a float of this size; subtract a constant "
                 "from the data to see it."
             )
+        elif self._is_within_rounding():
+            notes.append(
+                "The spread is at the rounding level of the data: it may be nothing but that "
+                "rounding."
+            )
         elif self._is_extreme():
             notes.append(
-                "The statistic sits at an extreme of the data, where the bootstrap is not "
-                "consistent: intervals can cover far less often than stated."
+                "The statistic rests on an extreme of the data or of its replicates, where the "
+                "bootstrap is not consistent: intervals can cover far less often than stated."
             )
         return tuple(notes)
+
+    def _is_within_rounding(self) -> bool:
+        if self.problem is None:
+            return False
+        largest = max(table.magnitude for table in self.problem.samples)
+        if self.standard_error > _WORTH_A_LOOK * largest:
+            return False
+        return self.standard_error <= (self.problem.input_rounding(self.output) or 0)
 
     def _is_extreme(self) -> bool:
         if self.problem and self.problem.uses("min", "max"):
@@ -193,7 +210,7 @@ class Result(Summarised):
         if self.problem and self.problem.summands:
             return False
         values = self.distribution.values
-        return self.estimate in (to_float(values[0]), to_float(values[len(values) - 1]))
+        return not to_float(values[0]) < self.estimate < to_float(values[-1])
 
     # What the interval methods may ask for.
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -15,6 +16,7 @@ from ..numeric.errors import RefbootError
 from ..numeric.exact import to_float, to_fraction
 from ..numeric.reading import is_float, read_numbers
 from ..numeric.vectors import Ratios, Vector
+from ..resampling.ties import tie_tolerance
 from .columns import cells_of, named_columns
 from .sampled import SampledResult
 
@@ -110,6 +112,19 @@ class SuppliedResult(SampledResult):
         rule = self.conventions.undefined
         found, notes = studentize(self.values, self.errors, None, self.exact_estimate, 0.0, rule)
         return Pivots(found, self.scale or 0.0, "given", notes)
+
+    def interval_notes(self, method: str) -> list[str]:
+        """The replicates are taken as they are, as the tool that made them takes them."""
+        if method not in ("bc", "bca"):
+            return []
+        estimate, split = self.exact_estimate, self.distribution.split
+        near = split(estimate, tie_tolerance(Fraction(0), estimate, self.distribution))[1]
+        parted = near - split(estimate)[1]
+        note = (
+            f"Rounding alone parts {parted:,} of the replicates from the estimate. They were not "
+            "counted as ties; if they are ties, round the replicates and the estimate first."
+        )
+        return [note] if parted else []
 
     def settings(self) -> dict[str, Any]:
         return {"n_resamples": self.n_resamples, "conventions": asdict(self.conventions)}

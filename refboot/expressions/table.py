@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from numbers import Number
 from typing import Any
 
@@ -48,6 +49,15 @@ class Table:
     def is_numeric(self, name: str) -> bool:
         """Whether a column is meant as numbers; `numbers` then refuses any cell that is not."""
         return any(isinstance(cell, Number) for cell in self.cells[match_name(name, self.names)])
+
+    @property
+    def magnitude(self) -> Fraction:
+        """The size of the largest value in the columns that have been read as numbers."""
+        sizes = (
+            Fraction(max(max(column.numerators), -min(column.numerators)), column.denominator)
+            for column in self._read.values()
+        )
+        return max(sizes, default=Fraction(0))
 
     def take(self, rows: Sequence[int]) -> Table:
         return Table({name: [cells[row] for row in rows] for name, cells in self.cells.items()})

@@ -8,10 +8,13 @@ from fractions import Fraction
 
 from ..numeric.distribution import Distribution
 from ..numeric.exact import Number, root, to_float
+from ..numeric.moments import moments
 from ..numeric.quantiles import quantile_ranks
 from ..numeric.special import normal_quantile
 
 LOW, HIGH = -1, 1
+
+_SCORES = [normal_quantile((step + 0.5) / 40) for step in range(40)]
 
 
 @dataclass(frozen=True)
@@ -33,26 +36,31 @@ def quantile_end(
 ) -> End:
     """The end that leaves the share `tail` beyond it.
 
-    `level_variance` says how well that share is known. The error of the end is a quarter of the
-    distance between the ends for shares two standard deviations either way.
+    `level_variance` says how well that share is known. The error of the end is the sd of the ends
+    for shares spread normally by that much, which also holds where the distribution has steps.
     """
     value = tail_quantile(distribution, tail, side, rule)
     if not level_variance:
         return End(value)
-    reach = Fraction(2 * root(level_variance))
-    outer, inner = (
-        tail_quantile(distribution, share, side, "inverse-cdf")
-        for share in (tail - reach, tail + reach)
-    )
-    return End(value, 0.0 if outer == inner else abs(to_float((outer - inner) / 4)))
+    count, spread, centre = distribution.total, root(level_variance), float(tail)
+    ranks = (_rank(count, centre + spread * score, side) for score in _SCORES)
+    ends = distribution.values.take([distribution.place_of(rank) for rank in ranks])
+    if math.inf in (abs(ends[0]), abs(ends[-1])):
+        return End(value, 0.0 if ends[0] == ends[-1] else math.inf)
+    return End(value, root(moments(ends, 2)[1]))
+
+
+def _rank(count: int, tail: Number, side: int) -> int:
+    """The same rank from either side, so that mirrored data give mirrored ends."""
+    rank = min(max(math.ceil(count * tail), 1), count)
+    return rank if side == LOW else count + 1 - rank
 
 
 def tail_quantile(distribution: Distribution, tail: Fraction, side: int, rule: str) -> Number:
     count = distribution.total
     share = tail if side == LOW else 1 - tail
-    if rule == "inverse-cdf":  # the same rank from either side, so that mirrored data mirror
-        rank = min(max(math.ceil(count * tail), 1), count)
-        lower = upper = rank if side == LOW else count + 1 - rank
+    if rule == "inverse-cdf":
+        lower = upper = _rank(count, tail, side)
         weight = Fraction(0)
     elif rule == "normal-scale":
         lower, upper, weight = _normal_scale_ranks(count, share)

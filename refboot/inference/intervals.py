@@ -138,7 +138,7 @@ def _threshold(holds: Callable[[Fraction], bool], least: float) -> float:
 
 @lru_cache(maxsize=256)
 def small_sample_notes(
-    units: int, degrees: int, level: Fraction, alternative: str
+    units: int, degrees: int, unit: str, level: Fraction, alternative: str
 ) -> tuple[str, ...]:
     """Warn if the level would be missed even in the easiest case, a mean of normal data.
 
@@ -153,7 +153,7 @@ def small_sample_notes(
         return ()
     covered = 100 * (1 - missed * len(SIDES[alternative]))
     return (
-        f"A sample of {units} is too small to trust the {float(100 * level):.15g}% level: even for "
-        f"a mean of normal data the percentile interval covers about {covered:.3g}%, and for "
-        "skewed data less. The studentized interval usually comes closest.",
+        f"A sample of {units} {unit}s is too small to trust the {float(100 * level):.15g}% level: "
+        f"even for a mean of normal data the percentile interval covers about {covered:.3g}%, and "
+        "for skewed data less. The studentized interval usually comes closest.",
     )

@@ -62,9 +62,20 @@ class Distribution:
     def sd(self) -> float:
         return root(self.variance)
 
+    @cached_property
+    def spacing(self) -> Fraction:
+        """The step of the lattice that the values lie on; 0 for floats, or for a single value."""
+        if not isinstance(self.values, Scaled):
+            return Fraction(0)
+        tops = self.values.numerators
+        return Fraction(math.gcd(*(top - tops[0] for top in tops)), self.values.denominator)
+
     def at_rank(self, rank: int) -> Number:
         """The value at this place, from 1 to `total`, when each is repeated by its weight."""
-        return self.values[bisect_left(self.cumulative, rank) - 1]
+        return self.values[self.place_of(rank)]
+
+    def place_of(self, rank: int) -> int:
+        return bisect_left(self.cumulative, rank) - 1
 
     def quantile(self, share: object) -> float:
         """The least value whose `cdf` reaches `share`."""

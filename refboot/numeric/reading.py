@@ -18,6 +18,7 @@ from .vectors import Scaled, Vector, settle
 DOUBLE = 2.0**-52  # the relative spacing of floats
 SINGLE = 2.0**-23
 _FAITHFUL_DIGITS = 15  # a decimal of up to 15 digits is what its float prints as
+_OFFSET_SPREAD = 1e-9
 _MAX_DENOMINATOR_BITS = 8192  # more than any decimal within the limits needs
 
 # By width in bytes: the printed digits that mark a float as computed, and its rounding.
@@ -124,9 +125,11 @@ def rounding_of(cells: Sequence[Any]) -> float:
     if width in _NARROW_FLOATS:
         full, rounding = _NARROW_FLOATS[width]
         return rounding if any(length >= full for length in lengths) else 0.0
-    rounding = 0.0
+    rounding, low, high = 0.0, float(min(parts)), float(max(parts))
+    # 10000000000001.5 has 15 digits too; it was typed if only the last few of them vary.
+    is_offset = 0 < high - low < _OFFSET_SPREAD * max(-low, high)
     for length in lengths:
-        if length == _FAITHFUL_DIGITS:
+        if length == _FAITHFUL_DIGITS and not is_offset:
             rounding = 10.0 ** (1 - _FAITHFUL_DIGITS)
         elif length in (_FAITHFUL_DIGITS + 1, _FAITHFUL_DIGITS + 2):
             floats = list(map(float, parts))

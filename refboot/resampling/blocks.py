@@ -10,6 +10,7 @@ from typing import ClassVar
 from ..expressions.table import Resample, Samples
 from ..numeric.errors import RefbootError, require_choice, require_whole
 from ..streams.draws import Draw, Indices, Row, Uniforms
+from .pools import Pool, consecutive_runs
 from .rows import MAX_SIZE
 from .scheme import Design, Scheme
 
@@ -24,6 +25,7 @@ class Blocks(Scheme):
     length: int
     kind: str = "moving"
     name: ClassVar[str] = "blocks"
+    unit: ClassVar[str] = "block"
 
     def __post_init__(self) -> None:
         length = require_whole("the block length", self.length, 1, MAX_SIZE)
@@ -59,6 +61,11 @@ class Blocks(Scheme):
         for start, uniform in zip(starts[1:], uniforms[1:]):
             rows.append((rows[-1] + 1) % len(starts) if uniform > 1 / self.length else start)
         return rows
+
+    def units(self, samples: Samples) -> Sequence[Pool]:
+        """A series is worth only as many independent pieces as it has blocks."""
+        sizes = enumerate(map(len, samples))
+        return [consecutive_runs(place, size, max(2, size // self.length)) for place, size in sizes]
 
     def refusal(self, method: str, samples: Samples) -> str | None:
         if method in ("bca", "studentized", "t"):

@@ -45,7 +45,7 @@ class Strata(Scheme):
         return (self.by,) if isinstance(self.by, str) else ()
 
     def notes(self, samples: Samples) -> list[str]:
-        return _lone_notes(self.units(samples), "row")
+        return _lone_notes(self.units(samples), self.unit)
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ class Clusters(Scheme):
     by: Labels
     strata: Labels | None = None
     name: ClassVar[str] = "clusters"
+    unit: ClassVar[str] = "cluster"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "by", _frozen(self.by))
@@ -91,7 +92,7 @@ class Clusters(Scheme):
         return tuple(labels for labels in (self.by, self.strata) if isinstance(labels, str))
 
     def notes(self, samples: Samples) -> list[str]:
-        return _lone_notes(self.units(samples), "cluster")
+        return _lone_notes(self.units(samples), self.unit)
 
 
 def _frozen(labels: object) -> str | tuple[int | str, ...]:

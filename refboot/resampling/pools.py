@@ -30,6 +30,12 @@ class Pool:
         return [sum(values[row] for row in self.clusters[unit]) for unit in self.units]
 
 
+def consecutive_runs(sample: int, rows: int, count: int) -> Pool:
+    """A sample cut into `count` runs of rows, as equal as they can be."""
+    edges = [run * rows // count for run in range(count + 1)]
+    return Pool(sample, range(count), count, list(map(range, edges, edges[1:])))
+
+
 def gather(pools: Sequence[Pool], picks: Sequence[Iterable[int]]) -> Resample:
     """The resample that takes these places from each pool, one pool after another."""
     resample: list[list[int]] = [[] for _ in range(pools[-1].sample + 1)]

@@ -34,6 +34,7 @@ class Scheme:
     """Schemes are values. Each acts within every sample."""
 
     name: ClassVar[str]
+    unit: ClassVar[str] = "row"  # what `units` are made of
 
     def design(self, samples: Samples) -> Design | None:
         """None if the resamples are not made one by one from a plan of draws."""

@@ -186,3 +186,31 @@ def test_results_are_immutable_and_can_be_pickled():
     assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()
     assert vars(pickle.loads(pickle.dumps(interval))) == vars(interval)
     assert pickle.loads(pickle.dumps(result.p_value(5))).null == 5
+
+
+def test_typed_values_with_fifteen_digits_are_exact():
+    shifted = rb.bootstrap([value + 1e13 + 0.5 for value in S], n_resamples=999, rng=1)
+    assert shifted.tolerance == 0
+
+
+@pytest.mark.parametrize(
+    ("data", "statistic", "note"),
+    [
+        (range(30), lambda x: len(set(x)), "not consistent"),
+        ([0.3, 0.1 * 3, 0.3, 0.3], "sd", "rounding level"),
+        ({"a": [k / 7e-3 for k in S], "b": [k / 7e-3 + 0.1 for k in S]}, "mean(b - a)", "rounding"),
+    ],
+)
+def test_a_spread_that_misleads_is_noted(data, statistic, note):
+    assert note in rb.bootstrap(data, statistic, n_resamples=99, rng=1).notes[0]
+
+
+def test_supplied_replicates_that_rounding_parts_from_the_estimate_are_noted():
+    supplied = rb.from_replicates([0.1, 0.2, 0.3, 0.1 * 3, 0.4, 0.5], 0.3)
+    assert "parts 1 of the" in supplied.interval(0.5, "bc").notes[0]
+    assert supplied.interval(0.5).notes == ()
+
+
+def test_a_series_counts_as_its_blocks():
+    result = rb.bootstrap(range(100), scheme=rb.Blocks(20), n_resamples=99, rng=1)
+    assert "5 blocks is too small" in result.interval().notes[0]
