@@ -9,6 +9,7 @@ from ..report.document import Preformatted, percent
 from ..report.histogram import histogram_text
 from ..report.panels import distribution_panel, growth_panel
 from ..report.svg import Picture, picture
+from .exact import quick_distribution
 from .result import Result
 from .sampled import SampledResult
 from .summary import Entry
@@ -33,7 +34,7 @@ def _panels(entry: Entry) -> Iterator[str]:
     result = entry.result
     distribution, marks = result.distribution, {"estimate": result.estimate}
     source = "every resample" if result.is_exact else f"{distribution.total:,} replicates"
-    exact = None if result.is_exact else _exact_distribution(result)
+    exact = _exact_beside(result)
     caption = source + _interval_name(entry)
     yield distribution_panel(result.name, distribution, caption, marks, _ends(entry), exact)
     if isinstance(result, SampledResult) and distribution.total > _FIRST_COUNT:
@@ -58,5 +59,7 @@ def _interval_name(entry: Entry) -> str:
     return "".join(f", {percent(one.level)} {one.method} interval" for one in entry.intervals[:1])
 
 
-def _exact_distribution(result: Result) -> Distribution | None:
-    return None
+def _exact_beside(result: Result) -> Distribution | None:
+    if result.is_exact or result.problem is None:
+        return None
+    return quick_distribution(result.problem, result.output)

@@ -44,7 +44,7 @@ def choose_bins(distribution: Distribution, count: int) -> Bins:
     points, or the histogram shows a comb that is not in the data.
     """
     low, high = _body(distribution)
-    spacing = _spacing(distribution)
+    spacing = distribution.spacing
     width = round_step((high - low or abs(low) or Fraction(1)) / count)
     if spacing * _FINE_LATTICE < width:
         spacing = Fraction(0)
@@ -65,7 +65,7 @@ def histogram_text(distribution: Distribution, marks: Mapping[str, float]) -> st
     if bins.spacing == bins.width:
         spans = edges[:-1]
     spans = [f"below {edges[0]:>{widest}} ", *spans, f"from {edges[-1]:>{widest}} "]
-    if len(distribution.values) == 1:
+    if not distribution.variance:
         spans[1] = f"{distribution.quantile(0):.15g}"
     limits = list(map(_nearest_float, bins.edges))
     names: dict[int, list[str]] = {}
@@ -105,21 +105,12 @@ def _body(distribution: Distribution) -> tuple[Fraction, Fraction]:
     return least if least >= low - slack else low, most if most <= high + slack else high
 
 
-def _spacing(distribution: Distribution) -> Fraction:
-    values = distribution.values
-    if not isinstance(values, Scaled):
-        return Fraction(0)
-    first = values.numerators[0]
-    return Fraction(math.gcd(*(top - first for top in values.numerators)), values.denominator)
-
-
 def _weight_below(distribution: Distribution, edge: Fraction) -> int:
-    values = distribution.values
-    if isinstance(values, Scaled):
-        count = bisect_left(values.numerators, edge * values.denominator)
-    else:
-        count = bisect_left(values.values, _nearest_float(edge))
-        count += count < len(values) and to_fraction(values[count]) < edge  # as it prints
+    if distribution.spacing or isinstance(distribution.values, Scaled):
+        return distribution.split(edge)[0]  # this lists no values, and there may be millions
+    values = distribution.values.values
+    count = bisect_left(values, _nearest_float(edge))
+    count += count < len(values) and to_fraction(values[count]) < edge  # as it prints
     return distribution.cumulative[count]
 
 

@@ -41,9 +41,9 @@ def distribution_panel(
     below, *shares, above = bins.shares(distribution)
     outline = bins.shares(exact)[1:-1] if exact else []
     edges = [edge - bins.spacing / 2 for edge in bins.edges]  # centres a bar on its values
-    if len(distribution.values) == 1:
-        edges = [Fraction(distribution.values[0]) + side * bins.width / 2 for side in (-1, 1)]
-    x = _axis_with(edges, [*marks.values(), *limits.values()], len(distribution.values) == 1)
+    if not distribution.variance:
+        edges = [distribution.mean + side * bins.width / 2 for side in (-1, 1)]
+    x = _axis_with(edges, [*marks.values(), *limits.values()], not distribution.variance)
     y = Axis(Fraction(0), Fraction(max(shares + outline)) * 105, BOTTOM, TOP)
     pixels = list(map(x.pixel, edges))
     parts = [svg.frame(svg.even_ticks(x), y, name, _share_name(bins))]
