@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from ..expressions.aggregated import Aggregated
 from ..expressions.formulas import Formula, is_aggregate
+from ..expressions.nudges import SLACK
 from ..expressions.statistic import Statistic
 from ..ideal.distributions import ExactDistribution, LongFraction
 from ..ideal.plans import price, require_reach
@@ -17,7 +18,7 @@ from ..ideal.unlisted import UnlistedDistribution
 from ..inference.methods import tie_note
 from ..inference.pivots import Pivots
 from ..inference.undefined import undefined_notes
-from ..numeric.exact import Number, to_float
+from ..numeric.exact import Number, root, to_float
 from ..numeric.vectors import Vector
 from ..resampling.ties import tie_tolerance
 from .exact_job import Job
@@ -71,7 +72,8 @@ class ExactResult(Result):
 
     @property
     def moments(self) -> tuple[Fraction, Fraction]:
-        mean, variance = self.job.moments(self.output, self.name)
+        closed = self.job.solution.moments
+        mean, variance = closed or (self.distribution.mean, self.distribution.variance)
         return LongFraction(mean), LongFraction(variance)
 
     @property
@@ -101,12 +103,14 @@ class ExactResult(Result):
     @cached_property
     def tolerance(self) -> Fraction:
         inputs, estimate = self._input_rounding, self.exact_estimate
-        if not self.job.is_at_hand:
-            return inputs or Fraction(0)
-        if not self.job.has_closed_form and self._untied.is_rounded and not self._untied.unrounded:
-            estimate = to_float(estimate)
-        if inputs is None and not isinstance(estimate, float):
+        if inputs is None and self.job.has_closed_form:
             return Fraction(0)
+        if not self.job.is_at_hand or isinstance(self._untied, UnlistedDistribution):
+            # The arithmetic is exact here, and the sd is cheaper than a central width.
+            spread = root(self.job.moments(self.output, self.name)[1])
+            return Fraction(0) if inputs is None else inputs + Fraction(SLACK * spread)
+        if self._untied.is_rounded and not self._untied.unrounded:
+            estimate = to_float(estimate)
         return tie_tolerance(inputs, estimate, self._untied)
 
     @property

@@ -61,7 +61,8 @@ def linear_plan(
         return whole
     # The first half of the draws and the second are independent too.
     halves = ([replace(urn, count=(urn.count + extra) // 2)] for extra in (0, 1))
-    return cheapest([whole, plan_for(*halves)])
+    halved = plan_for(*halves)
+    return halved if halved and halved.fits(max_seconds) else whole
 
 
 def additive_plan(
@@ -130,7 +131,7 @@ def _added(
     seconds = sum(plan.size * (8 * STEP + 4 * adding(plan.bits)) for plan in plans)
     memory = sum(plan.size * (150 + holding(plan.bits)) for plan in plans)
     if len(plans) > 1:
-        seconds += _PASSES * STEP * min(plan.size for plan in plans)
+        seconds += _PASSES * 3 * STEP * min(plan.size for plan in plans)
     return joined(plans, partial(_distribution, offset, max_seconds), seconds, memory)
 
 

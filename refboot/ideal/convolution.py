@@ -38,7 +38,7 @@ def convolution_plan(urns: Sequence[Urn], reader: Reader) -> Plan[Outcomes]:
     whole, seconds, memory = _cost(urns)
     seconds += whole.size * reader.seconds
     memory += whole.size * reader.memory
-    job = f"sums over {amount(math.log10(whole.points))} possible values"
+    job = f"sums over {amount(math.log10(whole.points), 'possible value')}"
     run = partial(without_runner, partial(_outcomes, urns, reader))
     return Plan((CONVOLUTION,), job, whole.size, whole.bits, seconds, memory, run)
 

@@ -68,7 +68,7 @@ def multiset_plan(urns: Sequence[Urn], reader: Reader) -> Plan[Outcomes]:
     seconds = size * (2 * STEP + weighing + reader.seconds)
     memory = size * (holding(bits) + reader.memory)
     run = partial(_run, Multisets, urns, reader)
-    return Plan((ENUMERATION,), f"{amount(logarithm)} multisets", size, bits, seconds, memory, run)
+    return Plan((ENUMERATION,), amount(logarithm, "multiset"), size, bits, seconds, memory, run)
 
 
 def sequence_plan(urns: Sequence[Urn], reader: Reader) -> Plan[Outcomes]:
@@ -77,7 +77,7 @@ def sequence_plan(urns: Sequence[Urn], reader: Reader) -> Plan[Outcomes]:
     seconds = size * (2 * STEP * sum(urn.count for urn in urns) + reader.seconds)
     memory = size * (holding(bits) + reader.memory)
     run = partial(_run, Sequences, urns, reader)
-    job = f"{amount(logarithm)} ordered resamples"
+    job = amount(logarithm, "ordered resample")
     return Plan((SEQUENCES,), job, size, bits, seconds, memory, run)
 
 

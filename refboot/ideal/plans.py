@@ -116,11 +116,10 @@ def capped(number: int) -> float:
     return float(min(number, 10**_BEYOND_ALL_REACH))
 
 
-def amount(logarithm: float) -> str:
+def amount(logarithm: float, thing: str) -> str:
     """A count in words, from its common logarithm."""
-    if logarithm < 10:
-        return f"{round(10**logarithm):,}"
-    return f"about 10^{round(logarithm)}"
+    count = f"{round(10**logarithm):,}" if logarithm < 10 else f"about 10^{round(logarithm)}"
+    return f"{count} {thing}{'s' * (count != '1')}"
 
 
 def price(plan: Plan[Any]) -> str:

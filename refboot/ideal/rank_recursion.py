@@ -35,7 +35,7 @@ def recursion_plan(ranked: Ranked) -> Plan[Outcomes]:
     size = capped(points)
     seconds = _additions(urn) * adding(size * urn.bits * 0.6) + size * 4 * adding(urn.bits)
     memory = (urn.count + 1) * holding(size * urn.bits) * 3
-    job = f"{urn.count:,} ranks over {amount(math.log10(points))} possible values"
+    job = f"{urn.count:,} ranks over {amount(math.log10(points), 'possible value')}"
     run = partial(without_runner, partial(ranked_outcomes, ranked))
     return Plan((RANK_RECURSION,), job, size, urn.bits, seconds, memory, run)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -23,6 +24,7 @@ from .plans import (
     STEP,
     Outcomes,
     Plan,
+    Runner,
     adding,
     cheapest,
     holding,
@@ -37,6 +39,8 @@ from .urns import Space
 
 _GENERAL = ("auto", "literal", ENUMERATION, SEQUENCES)  # these serve every statistic
 ENGINES = (*_GENERAL, CONVOLUTION, ORDER_STATISTICS, RANK_RECURSION)
+
+MAX_BITS = 2_000_000  # in the count of resamples: n^n for n near 120,000
 
 
 class Found(NamedTuple):
@@ -79,6 +83,8 @@ class Solution:
     @cached_property
     def plan(self) -> Plan[Sequence[Found]]:
         """For the distribution of each."""
+        if self._bits > MAX_BITS:  # no engine is worth costing
+            return Plan((), "", math.inf, self._bits, math.inf, math.inf, _nothing)
         statistic, space, engine = self._aggregated, self.space, self.engine
         added = None
         if statistic and self.linear:
@@ -96,6 +102,10 @@ class Solution:
                 f'the {engine} engine does not serve this statistic; leave the choice to "auto"'
             )
         return plan
+
+    @property
+    def _bits(self) -> float:
+        return sum(urn.bits for urn in self.space.urns)
 
     @cached_property
     def moments_plan(self) -> Plan[Moments] | None:
@@ -120,17 +130,32 @@ class Solution:
 
     def refusal(self) -> str:
         what, ways = "the exact distribution", ["sample it with bootstrap"]
+        if self._bits > MAX_BITS:
+            return (
+                f"{what} is out of reach: the count of resamples alone has about "
+                f"{self._bits * math.log10(2):,.0f} digits; {ways[0]}"
+            )
         if self.pace is None and self.literal.is_ordered:
             what = f"the function depends on the order of its input, so {what}"
         elif self.pace is None:
             ways.append('write the function as an expression, such as "median(x)"')
-        elif CONVOLUTION in self.plan.engines or RANK_RECURSION in self.plan.engines:
+        elif self._is_finely_spaced():
             ways.append("round the data to fewer decimal places")
         return refusal(self.plan, self.max_seconds, what, ways)
+
+    def _is_finely_spaced(self) -> bool:
+        """Whether a coarser lattice would bring the cost down."""
+        terms = self._aggregated.terms if self._aggregated else ()
+        has_lattice = self.linear or {CONVOLUTION, RANK_RECURSION} & set(self.plan.engines)
+        return bool(has_lattice) and any(term.columns[0].denominator > 1 for term in terms)
 
     def require_reach(self) -> None:
         if not self.is_in_reach:
             raise OutOfReach(self.refusal())
+
+
+def _nothing(runner: Runner) -> Sequence[Found]:
+    return ()
 
 
 def _always_defined(distribution: ExactDistribution) -> Sequence[Found]:

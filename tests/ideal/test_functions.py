@@ -121,6 +121,16 @@ def test_ties_hold_in_a_difference_that_is_never_listed():
     assert thirds.weights == true.weights
 
 
+def test_ties_hold_in_a_median_of_zero_that_is_never_listed():
+    whole = [k**3 for k in range(-100, 100)]
+    true, thirds = (
+        rb.exact_bootstrap(data, "median").distribution for data in (whole, [k / 3 for k in whole])
+    )
+    assert "on request" in repr(thirds)
+    for value in (Fraction(a**3 + b**3, 2) for a in range(-9, 9) for b in (a, a + 1, a + 2)):
+        assert thirds.probability(value / 3) == true.probability(value) > 0
+
+
 def test_small_values_that_differ_are_kept_apart():
     data = [0.0001, 0.001, 0.01, 0.1, 1.0]
     result = rb.exact_bootstrap(data, math.prod)
