@@ -11,10 +11,12 @@ from functools import cached_property
 
 from ..expressions.statistic import Statistic
 from ..inference.ends import HIGH, LOW
+from ..inference.influence import Acceleration, influence_acceleration
 from ..inference.intervals import SIDES, Interval, tail_of
 from ..inference.methods import Rule, is_point, rule_for
 from ..inference.pivots import Pivots
-from ..inference.split_ties import end_range
+from ..inference.regression_influence import linear_influence
+from ..inference.split_ties import can_split_ties, end_range
 from ..numeric.exact import to_probability
 from ..numeric.vectors import Floats, Vector
 from ..report.document import figure
@@ -90,9 +92,10 @@ class ReplayedResult(BootstrapResult):
     def _with_tie_range(self, found: Interval, level: Fraction) -> Interval:
         tail, acceleration = tail_of(level, found.alternative), found.details["acceleration"]
         tied = self.distribution.split(self.exact_estimate, self.tolerance)[1]
+        can_move = tied and (self.tolerance or can_split_ties(self.problem.statistic))
         ranges = tuple(
             tuple(end_range(self, acceleration, tail, side))
-            if tied and side in SIDES[found.alternative]
+            if can_move and side in SIDES[found.alternative]
             else (end, end)
             for side, end in zip((LOW, HIGH), found)
         )
@@ -108,6 +111,19 @@ class ReplayedResult(BootstrapResult):
         )
         notes = (*found.notes, note) if loose else found.notes
         return replace(found, details={**found.details, "tie_range": ranges}, notes=notes)
+
+    def _regression_acceleration(self) -> Acceleration:
+        problem = self.problem
+        if self.n_resamples < sum(map(len, problem.samples)):
+            found = self.with_conventions(acceleration="jackknife-estimate").acceleration
+            note = (
+                "With fewer resamples than rows, BCa's acceleration comes from the jackknife, as "
+                "in boot 1.3-32; boot 1.3-28 stops with an error."
+            )
+            return replace(found, note=" ".join(filter(None, [note, found.note])))
+        if problem.summands:
+            return influence_acceleration(linear_influence(v for v, _ in problem.summands.parts))
+        return super()._regression_acceleration()
 
     # R's studentized interval: a pivot that divides by 0 is one more undefined replicate.
 

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 from operator import mul
 
 from ..numeric.errors import OutOfReach, RefbootError
+from ..numeric.vectors import Scaled, Vector, concatenate
 
 # The normal equations cost rows^2 x resamples to form and rows^3 to solve.
 MAX_ROWS = 2000
@@ -40,6 +41,20 @@ def regression_influence(
         for row in group:
             influence[row] = len(group) * (slopes.get(row, 0.0) - mean)
     return influence
+
+
+def linear_influence(groups: Iterable[Scaled]) -> Vector:
+    """The same for a statistic that adds up one of these values for each row drawn.
+
+    The fit is then perfect, whatever the resamples: a slope is its value times the group's size.
+    """
+    parts = []
+    for group in groups:
+        size, total = len(group), sum(group.numerators)
+        parts.append(
+            Scaled([size * value - total for value in group.numerators], group.denominator)
+        )
+    return concatenate(parts)
 
 
 def _require_reach(size: int, unknowns: int, count: int) -> None:

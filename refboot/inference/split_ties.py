@@ -9,11 +9,28 @@ from __future__ import annotations
 
 from fractions import Fraction
 
+from ..expressions.aggregated import Aggregated
+from ..expressions.statistic import Statistic
 from ..numeric.errors import RefbootError
 from ..numeric.exact import to_float
 from ..numeric.special import normal_cdf, normal_quantile
 from .ends import tail_quantile
 from .methods import Evidence, adjusted_score
+
+_WHOLE_FLOATS = 2**53  # up to here floats add whole numbers exactly
+
+
+def can_split_ties(statistic: Statistic) -> bool:
+    """Not if it rests on one sum, mean or median of whole numbers, or on one value of the data."""
+    if not isinstance(statistic, Aggregated) or len(statistic.terms) != 1:
+        return True
+    term = statistic.terms[0]
+    name, column = term.aggregate.name, term.columns[0]
+    if term.is_derived or name not in ("sum", "mean", "median", "min", "max"):
+        return True
+    if name in ("min", "max") or (name == "median" and term.keep is None and len(column) % 2):
+        return False
+    return column.denominator != 1 or len(column) * max(map(abs, column.numerators)) > _WHOLE_FLOATS
 
 
 def end_range(evidence: Evidence, acceleration: float, tail: Fraction, side: int) -> list[float]:

@@ -25,7 +25,7 @@ resampler <- function(case) {
   n <- if (stacked) length(sample) else length(columns$x)
   strata <- if (stacked) sample else if (endsWith(case$design, "strata")) factor(columns$g) else rep(1, n)
   values <- unlist(columns, use.names = FALSE)
-  pick <- function(i) if (stacked) split(values[i], sample) else lapply(columns, `[`, i)
+  pick <- function(i) if (stacked) split(values[i], sample[i]) else lapply(columns, `[`, i)
   function(statistic) {
     suppressWarnings(set.seed(case$seed, sample.kind = if (is.null(case$stream)) "Rejection" else "Rounding"))
     sim <- if (startsWith(case$design, "balanced")) "balanced" else "ordinary"
