@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .api.permutation import permutation_test as permutation_test
     from .api.permutation_result import PermutationResult as PermutationResult
     from .api.supplied import from_replicates as from_replicates
+    from .auditing.audit import audit as audit
     from .conformance.checking import check as check
     from .conformance.checking import check_function as check_function
     from .conformance.result import CheckResult as CheckResult
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     from .streams.shake import Shake as Shake
 
 _HOMES = {
+    "audit": "auditing.audit",
     "check": "conformance.checking",
     "check_function": "conformance.checking",
     "CheckResult": "conformance.result",

@@ -1,0 +1,257 @@
+"""A claim: the figures that were reported for one statistic, and what is known of their making.
+
+It is read from named fields, whether those are arguments, options, or a row of a file.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from ..api.bootstrap import MAX_RESAMPLES
+from ..api.presets import PEERS
+from ..api.problem import choose_scheme
+from ..inference.conventions import METHODS
+from ..inference.ends import HIGH, LOW
+from ..inference.intervals import SIDES, tail_of
+from ..numeric.errors import RefbootError, brief, require_choice, require_whole
+from ..numeric.exact import to_probability
+from ..resampling.grouped import Clusters, Strata
+from ..resampling.scheme import Scheme
+from ..streams.choose import choose_stream
+from .printed import Printed, is_infinite, read_printed, text_of
+
+# What can be claimed, and how a report names it.
+FIGURES = {
+    "estimate": "estimate",
+    "standard_error": "standard error",
+    "bias": "bias",
+    "replicate_mean": "mean of the replicates",
+    "population_sd": "sd of the population",
+    "low": "lower end",
+    "high": "upper end",
+    "p_value": "p-value",
+}
+ENDS = {"low": LOW, "high": HIGH}
+FIELDS = (
+    *FIGURES,
+    *("interval", "label", "statistic", "level", "method", "alternative", "null"),
+    *("n_resamples", "n_permutations", "rng", "like", "paired", "association"),
+    *("scheme", "strata", "clusters", "n", "mean", "sd", "sd_divisor"),
+)
+SD_DIVISORS = ("n", "n-1")
+
+_MAX_ROWS = 10**15
+_EXTREME_LEVEL = Fraction(1, 10**9)
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class SampleSummary:
+    n: int
+    mean: Printed
+    sd: Printed
+    divisor: str | None
+
+
+@dataclass(frozen=True)
+class Claim:
+    """None stands for what was not stated."""
+
+    figures: Mapping[str, Printed]
+    label: str | None
+    statistic: str | Callable[..., Any]
+    level: Fraction
+    method: str | None
+    alternative: str | None
+    null: float
+    n_resamples: int | None
+    n_permutations: int | None
+    rng: int | str | None  # an integer is a seed whose generator is not known
+    like: str | None
+    paired: bool | None
+    association: bool | str | None
+    scheme: Scheme | None
+    summary: SampleSummary | None
+
+    @property
+    def ends(self) -> dict[str, Printed]:
+        return {name: self.figures[name] for name in ENDS if name in self.figures}
+
+    @property
+    def alternatives(self) -> list[str]:
+        """Of the interval. A lone end may be a one-sided bound, or half of a two-sided interval."""
+        if len(self.ends) != 1:
+            return ["two-sided"]
+        one_sided = "greater" if "low" in self.figures else "less"
+        return [self.alternative] if self.alternative else [one_sided, "two-sided"]
+
+    def tail(self, alternative: str) -> Fraction:
+        return tail_of(self.level, alternative)
+
+
+def read_claim(given: Mapping[str, Any]) -> Claim:
+    for name in given:
+        require_choice("field of a claim", name, FIELDS)
+    fields = stated(given)
+    figures = _figures(fields)
+
+    def optional(name: str, read: Callable[[Any, str], Any]) -> Any:
+        return read(fields[name], name) if name in fields else None
+
+    resamples, permutations = optional("n_resamples", _count), optional("n_permutations", _count)
+    if figures.keys() <= {"estimate", "p_value"}:  # there is no bootstrap that B could belong to
+        permutations = permutations or resamples
+    claim = Claim(
+        figures=figures,
+        label=optional("label", text_of),
+        statistic=_statistic(fields.get("statistic", "mean")),
+        level=_level(fields.get("level", "0.95")),
+        method=optional("method", _one_of(METHODS)),
+        alternative=optional("alternative", _one_of(SIDES)),
+        null=read_printed(fields.get("null", 0), "null").value,
+        n_resamples=resamples,
+        n_permutations=permutations,
+        rng=optional("rng", _rng),
+        like=optional("like", _one_of(PEERS)),
+        paired=optional("paired", _truth),
+        association=optional("association", _association),
+        scheme=_scheme(fields),
+        summary=_summary(fields),
+    )
+    _require_matching_side(claim)
+    return claim
+
+
+def stated(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the fields that are None or blank."""
+    return {
+        name: value
+        for name, value in fields.items()
+        if value is not None and not (isinstance(value, str) and not value.strip())
+    }
+
+
+def _figures(fields: Mapping[str, Any]) -> dict[str, Printed]:
+    fields = {**fields, **stated(_interval(fields))}
+    figures = {
+        name: read_printed(fields[name], f"the {title}", is_share=name == "p_value")
+        for name, title in FIGURES.items()
+        if name in fields and not (name in ENDS and is_infinite(fields[name]))
+    }
+    if not figures:
+        raise RefbootError(
+            "no figure is claimed; give at least one of estimate, standard_error, bias, "
+            "replicate_mean, population_sd, interval (low, high) or p_value"
+        )
+    if ENDS.keys() <= figures.keys() and figures["low"].low > figures["high"].high:
+        raise RefbootError("the lower end of the interval is above the upper; give the lower first")
+    return figures
+
+
+def _interval(fields: Mapping[str, Any]) -> dict[str, Any]:
+    if "interval" not in fields:
+        return {}
+    pair = fields["interval"]
+    ends = list(pair) if isinstance(pair, Iterable) and not isinstance(pair, (str, Mapping)) else []
+    if len(ends) != 2:
+        raise RefbootError(f'the interval must be two ends, as ("-0.9", "1.8"), not {brief(pair)}')
+    if ENDS.keys() & fields.keys():
+        raise RefbootError("give either the interval, or low and high, not both")
+    return dict(zip(ENDS, ends))
+
+
+def _require_matching_side(claim: Claim) -> None:
+    """With a p-value, the alternative may belong to the test alone."""
+    kept = SIDES[claim.alternative or "two-sided"]
+    is_for_test = "p_value" in claim.figures and len(claim.ends) == 2
+    if not is_for_test and any(ENDS[name] not in kept for name in claim.ends):
+        end = "lower" if claim.alternative == "greater" else "upper"
+        raise RefbootError(
+            f"a one-sided interval for {claim.alternative!r} has only its {end} end; leave out "
+            "the other end, or the alternative"
+        )
+
+
+def _statistic(given: object) -> str | Callable[..., Any]:
+    if isinstance(given, str) or callable(given):
+        return given
+    raise RefbootError(
+        f'a claim is about one statistic: text such as "mean", or a function, not {brief(given)}'
+    )
+
+
+def _level(given: object) -> Fraction:
+    text = f"{read_printed(given, 'the level', is_share=True).value!r}"
+    level = to_probability(Fraction(text), "the level")
+    if not _EXTREME_LEVEL <= level <= 1 - _EXTREME_LEVEL:
+        raise RefbootError(f"the level must be at least 1e-9 away from 0 and 1, not {text}")
+    return level
+
+
+def _one_of(choices: Iterable[str]) -> Callable[[object, str], str]:
+    def read(given: object, what: str) -> str:
+        text = given.strip().lower() if isinstance(given, str) else given
+        return require_choice("tool" if what == "like" else what, text, list(choices))
+
+    return read
+
+
+def _count(given: object, what: str, most: int = MAX_RESAMPLES) -> int:
+    if isinstance(given, str) and re.fullmatch(r"[0-9]{1,30}(\.0*)?", given.strip()):
+        given = int(given.partition(".")[0])
+    return require_whole(what, given, 2, most)
+
+
+def _rng(given: object, what: str) -> int | str:
+    if hasattr(given, "__index__") and not isinstance(given, bool):
+        return require_whole("the seed", given, -(2**256), 2**256)
+    if isinstance(given, str) and re.fullmatch(r"[-+]?[0-9]{1,70}", given.strip()):
+        return int(given)
+    return str(choose_stream(given))
+
+
+def _truth(given: object, what: str) -> bool:
+    if isinstance(given, bool):
+        return given
+    if isinstance(given, str) and given.strip().lower() in _TRUTHS:
+        return _TRUTHS[given.strip().lower()]
+    raise RefbootError(f"{what} must be true or false, not {brief(given)}")
+
+
+def _association(given: object, what: str) -> bool | str:
+    is_column = isinstance(given, str) and given.strip().lower() not in _TRUTHS
+    return str(given) if is_column else _truth(given, what)
+
+
+def _scheme(fields: Mapping[str, Any]) -> Scheme | None:
+    """A row of a file names the column of its strata or clusters."""
+    if "clusters" in fields:
+        return Clusters(fields["clusters"], fields.get("strata"))
+    if "strata" in fields:
+        return Strata(fields["strata"])
+    return choose_scheme(fields["scheme"]) if "scheme" in fields else None
+
+
+def _summary(fields: Mapping[str, Any]) -> SampleSummary | None:
+    if not fields.keys() & {"n", "mean", "sd", "sd_divisor"}:
+        return None
+    absent = [name for name in ("n", "mean", "sd") if name not in fields]
+    if absent:
+        raise RefbootError(
+            f"n, mean and sd stand in for the data, and go together; give {' and '.join(absent)} "
+            "too. (A reported mean or sd is claimed as estimate or population_sd.)"
+        )
+    sd = read_printed(fields["sd"], "the sd of the data")
+    if sd.value < 0:
+        raise RefbootError(f"the sd of the data is {sd.text}; it cannot be negative")
+    divisor = fields.get("sd_divisor")
+    return SampleSummary(
+        _count(fields["n"], "n", _MAX_ROWS),
+        read_printed(fields["mean"], "the mean of the data"),
+        sd,
+        None if divisor is None else require_choice("sd_divisor", divisor, SD_DIVISORS),
+    )

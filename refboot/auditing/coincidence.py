@@ -1,0 +1,82 @@
+"""The chance that a seed unrelated to a report would give its figures, to the digits printed.
+
+Each figure is a rising function of a normal score. The scores are correlated as the pulls of one
+replicate on them are, so a standard error and an interval do not count as separate evidence.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+from ..numeric.special import normal_cdf
+from .allowed import Luck
+from .moment_ranges import Points
+
+_TYPICAL = 1.0  # a score
+_LEAST_VARIANCE = 1e-12
+
+
+class Cell(NamedTuple):
+    """The values that would have counted as a match."""
+
+    luck: Luck
+    low: float
+    high: float
+
+
+def chance_of_all(cells: Sequence[Cell], shape: Points) -> float:
+    """Condition on one cell after another, the narrowest first, keeping the other scores normal
+    (Mendell and Elston 1974)."""
+    spans = [cell.luck.scores(cell.low, cell.high) for cell in cells]
+    order = sorted(range(len(cells)), key=lambda at: spans[at][1] - spans[at][0])
+    covariances = _correlations([cell.luck for cell in cells], shape)
+    means, chance = [0.0] * len(cells), 1.0
+    for at in order:
+        column, variance = list(covariances[at]), covariances[at][at]
+        if variance < _LEAST_VARIANCE:  # the earlier figures have fixed this one
+            continue
+        sd = math.sqrt(variance)
+        share, shift, shrink = _within(*((end - means[at]) / sd for end in spans[at]))
+        chance *= share
+        for one, covariance in enumerate(column):
+            means[one] += covariance / sd * shift
+            for other, second in enumerate(column):
+                covariances[one][other] -= covariance * second / variance * shrink
+    return chance
+
+
+def _within(low: float, high: float) -> tuple[float, float, float]:
+    """For a standard normal and a span: its chance, the mean there, and the variance lost.
+
+    A span far from the middle is moved in, since a match should not gain weight from tails that
+    are known only roughly.
+    """
+    move = max(0.0, low - _TYPICAL) + min(0.0, high + _TYPICAL)
+    low, high = max(low - move, -10.0), min(high - move, 10.0)
+    if high - low < 1e-3:
+        return _density(low) * (high - low), low, 1.0
+    share = normal_cdf(high) - normal_cdf(low)
+    mean = (_density(low) - _density(high)) / share
+    return share, mean, mean**2 + (high * _density(high) - low * _density(low)) / share
+
+
+def _density(z: float) -> float:
+    return math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+
+
+def _correlations(lucks: Sequence[Luck], shape: Points) -> list[list[float]]:
+    shares, pulls = [share for _, share in shape], []
+    for luck in lucks:
+        raw = [luck.pull(z) for z, _ in shape]
+        mean = math.fsum(pull * share for pull, share in zip(raw, shares))
+        sd = math.sqrt(math.fsum((pull - mean) ** 2 * share for pull, share in zip(raw, shares)))
+        pulls.append([(pull - mean) / sd if sd > 1e-9 else 0.0 for pull in raw])
+    found = [[1.0] * len(lucks) for _ in lucks]
+    for one, other in combinations_with_replacement(range(len(lucks)), 2):
+        if one != other:
+            products = (a * b * share for a, b, share in zip(pulls[one], pulls[other], shares))
+            found[one][other] = found[other][one] = math.fsum(products)
+    return found

@@ -1,0 +1,216 @@
+"""Holding each figure against its range, under every reading that the claim leaves open."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ..api.presets import PEERS
+from .allowed import Allowed, Trial, hull
+from .basis import Basis, Request
+from .claims import ENDS, Claim
+from .printed import Printed
+
+REPRODUCED, CONSISTENT = "reproduced", "consistent"
+UNDECIDED, INCONSISTENT = "undecided", "inconsistent"
+VERDICTS = (REPRODUCED, CONSISTENT, UNDECIDED, INCONSISTENT)  # from the best to the worst
+
+# With B unknown a figure is inconsistent only if even the fewest resamples cannot account for it,
+# and consistent only if it needs no more error than the usual number have.
+COUNTS = (10_000, 1000, 200, 50)
+USUAL_COUNT = 1000
+
+_FLOAT_ERROR = 1e-14  # of a value; and of a spread, for long sums and for cancellation:
+_SUM_ERROR = 1e-9
+
+
+@dataclass(frozen=True)
+class Check:
+    """One figure against one range."""
+
+    printed: Printed
+    allowed: Allowed
+    verdict: str
+    missing: str | None = None
+    count: int | None = None  # the number of resamples that the range is for
+    reading: str = ""  # the method, or the kind of test
+
+    @property
+    def fits(self) -> bool:
+        """Whether it lies where this reading puts it, however wide that range is."""
+        return self.verdict != INCONSISTENT and self.allowed.missing is None
+
+
+Checks = Mapping[str, Check]
+
+
+class Judgement(NamedTuple):
+    basis: Basis
+    checks: Checks
+    methods: Mapping[str, Checks]  # each kind of interval that was tried
+
+
+def worst(verdicts: Iterable[str]) -> str:
+    return max(verdicts, key=VERDICTS.index)
+
+
+def badness(checks: Checks) -> tuple[int, int, int]:
+    verdicts = [check.verdict for check in checks.values()]
+    misfits = sum(not check.fits for check in checks.values())
+    return verdicts.count(INCONSISTENT), misfits, verdicts.count(UNDECIDED)
+
+
+def float_slack(centre: float, spread: float) -> float:
+    return _FLOAT_ERROR * abs(centre) + _SUM_ERROR * spread
+
+
+def meets(printed: Printed, low: float, high: float, slack: float) -> bool:
+    slack += _FLOAT_ERROR * abs(printed.value)
+    return printed.low - slack <= high and low <= printed.high + slack
+
+
+def check(printed: Printed, allowed: Allowed, widest: float, slack: float) -> Check:
+    """`widest` is how much the range and the rounding may leave open together. Neither counts
+    as far as it only spans the gap between two values that the figure can take."""
+    if not meets(printed, allowed.low, allowed.high, slack):
+        return Check(printed, allowed, INCONSISTENT)
+    if allowed.missing:
+        return Check(printed, allowed, UNDECIDED, allowed.missing)
+    span = allowed.high - allowed.low if allowed.high > allowed.low else 0.0
+    by_range, by_rounding = (max(0.0, width - allowed.grain) for width in (span, printed.width))
+    if widest and by_range + by_rounding > widest:
+        missing = "a narrower range, as more resamples or fuller evidence would give"
+        return Check(
+            printed, allowed, UNDECIDED, missing if by_range > by_rounding else "more digits"
+        )
+    return Check(printed, allowed, CONSISTENT)
+
+
+def check_figure(name: str, printed: Printed, allowed: Allowed, basis: Basis) -> Check:
+    """A range is too wide to discriminate if a gross mistake could hide in it."""
+    spread, size = basis.spread, abs(allowed.reference or 0.0)
+    if name in ENDS:
+        arm = abs(allowed.reference - basis.centre) if allowed.reference is not None else 0.0
+        widest = max(2 * spread, arm if math.isfinite(arm) else 0.0)
+    elif name in ("standard_error", "population_sd"):
+        widest = 0.75 * size
+    else:
+        widest = max(2 * spread, size / 2) if name == "estimate" else 1.25 * spread
+    return check(printed, allowed, widest if spread else 0.0, float_slack(basis.centre, spread))
+
+
+def best(choices: Iterable[Checks]) -> Checks:
+    """The first that is consistent throughout, or else the least bad. If a figure fits none of
+    them, its range is shown stretched over them all."""
+    tried = []
+    for checks in choices:
+        if not any(badness(checks)):
+            return checks
+        tried.append(checks)
+    chosen = dict(min(tried, key=badness, default={}))
+    for name, found in chosen.items():
+        if all(checks[name].verdict == INCONSISTENT for checks in tried):
+            span = hull(each.allowed for each in (found, *(checks[name] for checks in tried)))
+            if not meets(found.printed, span.low, span.high, 0.0):
+                chosen[name] = replace(found, allowed=span)
+    return chosen
+
+
+def over_counts(count: int | None, least: int, judge: Callable[[int], Checks]) -> Checks:
+    """Judge at the stated number of resamples, or else find the most that account for a figure."""
+
+    def at(count: int, is_stated: bool = False) -> Checks:
+        checks = {name: replace(found, count=count) for name, found in judge(count).items()}
+        if is_stated or count >= max(USUAL_COUNT, 2 * least):
+            return checks
+        missing = f"the number of resamples; it fits only if they were fewer than {USUAL_COUNT:,}"
+        return {
+            name: _doubted(found, missing) if found.fits else found
+            for name, found in checks.items()
+        }
+
+    if count is not None:
+        return at(count, True)
+    counts = sorted({max(each, least) for each in COUNTS})
+    chosen = at(counts[0])
+    for more in counts[1:]:  # ranges shrink as B grows, so stop when something falls out
+        narrower = at(more)
+        if badness(chosen)[0] or badness(narrower) > badness(chosen):
+            break
+        chosen = narrower
+    return chosen
+
+
+def _doubted(found: Check, missing: str) -> Check:
+    allowed = replace(found.allowed, missing=missing)
+    return replace(found, allowed=allowed, verdict=UNDECIDED, missing=missing)
+
+
+def judge_figure(name: str, printed: Printed, basis: Basis, claim: Claim, risk: float) -> Check:
+    """Any figure but an end or a p-value."""
+    if name in ("estimate", "population_sd"):
+        ranges = [basis.estimate()] if name == "estimate" else basis.population_sds()
+        return best({name: check_figure(name, printed, each, basis)} for each in ranges)[name]
+    range_of = {"bias": basis.bias, "replicate_mean": basis.mean}.get(name, basis.standard_error)
+
+    def judge(count: int) -> Checks:
+        return {name: check_figure(name, printed, range_of(Trial(count, risk)), basis)}
+
+    return over_counts(basis.count or claim.n_resamples, 2, judge)[name]
+
+
+def judge_interval(method: str, basis: Basis, claim: Claim, risk: float) -> Checks:
+    """Empty if the method is a candidate that cannot be worked. The ends must fit together."""
+
+    def choices(count: int) -> Iterator[Checks]:
+        for alternative in claim.alternatives:
+            sided = "" if alternative == "two-sided" else "one-sided"
+            for variant in basis.variants(Request(method, claim, alternative, Trial(count, risk))):
+                details = ", ".join(filter(None, [sided, variant.detail]))
+                yield {
+                    name: replace(
+                        check_figure(name, printed, variant.ends[ENDS[name]], basis),
+                        reading=f"{method} ({details})" if details else method,
+                    )
+                    for name, printed in claim.ends.items()
+                }
+
+    least = math.ceil(1 / claim.tail(claim.alternatives[0])) - 1  # to locate the tail at all
+    return over_counts(basis.count or claim.n_resamples, least, lambda count: best(choices(count)))
+
+
+def judge_methods(basis: Basis, claim: Claim, risk: float, is_thorough: bool) -> dict[str, Checks]:
+    """A costly method is tried only if it was stated, or if no other fits."""
+    if not claim.ends:
+        return {}
+    if claim.method:
+        return {claim.method: judge_interval(claim.method, basis, claim, risk)}
+    tried: dict[str, Checks] = {}
+    offered = PEERS[claim.like].methods if claim.like else basis.methods()
+    for method in sorted(basis.methods(), key=basis.is_costly):
+        has_fit = any(checks and not badness(checks)[1] for checks in tried.values())
+        # A plain percentile interval can be read off the replicates of any tool.
+        is_offered = method in offered or method == "normal"
+        if is_offered and (not basis.is_costly(method) or (is_thorough and not has_fit)):
+            tried[method] = judge_interval(method, basis, claim, risk)
+    return {method: checks for method, checks in tried.items() if checks}
+
+
+def judge(
+    claim: Claim, bases: Sequence[Basis], risk: float, is_thorough: bool = True
+) -> list[Judgement]:
+    """One judgement for each basis, the best first. All figures must fit under one design."""
+    judgements = []
+    for basis in bases:
+        checks = {
+            name: judge_figure(name, printed, basis, claim, risk)
+            for name, printed in claim.figures.items()
+            if name not in ENDS and name != "p_value"
+        }
+        methods = judge_methods(basis, claim, risk, is_thorough)
+        checks.update(min(methods.values(), key=badness, default={}))
+        judgements.append(Judgement(basis, checks, methods))
+        is_thorough = is_thorough and bool(badness(checks)[1])
+    return sorted(judgements, key=lambda judgement: badness(judgement.checks))

@@ -1,0 +1,136 @@
+"""How far the mean and the sd of B replicates can stray from their limits.
+
+The bounds are Chernoff's, from the whole distribution of a replicate, so they hold for a median
+of tied data (a rare jump now and then) as they do for a nearly normal mean.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..numeric.distribution import Distribution
+from ..numeric.exact import to_float
+from .allowed import Allowed, Trial, normal_luck, point
+
+Points = Sequence[tuple[float, float]]  # values with their probabilities
+
+_STEPS = 32  # to a standard deviation
+_FEW = 10  # replicates
+_UNSETTLED = "a statistic with lighter tails; a few rare resamples decide this figure"
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    mean: float
+    sd: float
+    shape: Points  # of a replicate, standardised
+    size: int | None = None  # the replicates behind `mean` and `sd`; None if those are exact
+    _ranges: dict[Trial, tuple[Allowed, Allowed]] = field(default_factory=dict, init=False)
+
+    def ranges(self, trial: Trial) -> tuple[Allowed, Allowed]:
+        """For the mean of the replicates and for their sd, with divisor B or B - 1."""
+        if trial not in self._ranges:
+            self._ranges[trial] = self._find(trial)
+        return self._ranges[trial]
+
+    def _find(self, trial: Trial) -> tuple[Allowed, Allowed]:
+        mean, sd, count = self.mean, self.sd, trial.count
+        if self._is_unsettled:
+            return (
+                Allowed(-math.inf, math.inf, mean, missing=_UNSETTLED),
+                Allowed(0.0, math.inf, sd, missing=_UNSETTLED),
+            )
+        if not sd:
+            return point(mean), point(0.0)
+        squares = [(z * z - 1, share) for z, share in self.shape]
+        down, up = (self._reach(self.shape, sign, trial) for sign in (-1, 1))
+        # The variance is the mean square, less the square of the mean.
+        least = 1 - math.hypot(self._reach(squares, -1, trial), max(down, up) ** 2)
+        most = (1 + self._reach(squares, 1, trial)) * count / (count - 1)
+        sd_of_sd = sd * math.sqrt(math.fsum(share * y * y for y, share in squares)) / 2
+        own, theirs = self.size**-0.5 if self.size else 0.0, count**-0.5
+        return (
+            Allowed(
+                *(mean - sd * down, mean + sd * up, mean, sd * own),
+                luck=normal_luck(mean, sd * theirs, lambda z: z),
+            ),
+            Allowed(
+                *(sd * math.sqrt(max(0.0, least)), sd * math.sqrt(most), sd, sd_of_sd * own),
+                luck=normal_luck(sd, sd_of_sd * theirs, lambda z: z * z),
+            ),
+        )
+
+    @cached_property
+    def _is_unsettled(self) -> bool:
+        """Whether a simulated variance rests on so few replicates that unseen ones could rule."""
+        if self.size is None:
+            return False
+        left, held = _FEW / self.size, 0.0
+        for z, share in sorted(self.shape, key=lambda pair: -abs(pair[0])):
+            held += min(share, left) * z * z
+            left = max(0.0, left - share)
+        return not self.sd or held > 1 / 4
+
+    def _reach(self, points: Points, sign: int, trial: Trial) -> float:
+        points = sorted((sign * value, share) for value, share in points)
+        if self.size is None:
+            return chernoff_reach(points, trial, None)
+        # A simulation misses what is rarer than one in its size. Allow for one more replicate,
+        # half as far out again as the farthest.
+        return chernoff_reach([*points, (1.5 * points[-1][0], 1 / self.size)], trial, self.size)
+
+
+def standardised(distribution: Distribution) -> Points:
+    """The distribution on a grid of standard scores, with mean 0 and variance 1."""
+    mean, sd, total = to_float(distribution.mean), distribution.sd, distribution.total
+    shares: dict[int, float] = defaultdict(float)
+    for value, weight in zip(distribution.values.floats(), distribution.weights):
+        share = weight / total
+        if share > 1e-30:
+            shares[round((value - mean) / sd * _STEPS) if sd else 0] += share
+    centre = math.fsum(step * share for step, share in shares.items())
+    unit = math.sqrt(math.fsum((step - centre) ** 2 * share for step, share in shares.items()))
+    return [((step - centre) / (unit or 1), share) for step, share in shares.items()]
+
+
+def chernoff_reach(points: Points, trial: Trial, size: int | None) -> float:
+    """What the mean of B draws exceeds with chance `risk` at most. `points` ascend and average 0.
+
+    That is the least of (K(s) + log(2/risk)/B) / s, where K(s) = log E exp(s X). Measuring from
+    the mean of R draws adds (R/B) K(-sB/R). The other half of the risk goes to values so rare
+    that no draw is expected to reach them: they are cut back, or they alone would decide K.
+    """
+    count, beyond, cap = trial.count, 0.0, points[-1][0]
+    for cap, share in reversed(points):  # noqa: B007
+        beyond += share
+        if beyond * count > trial.risk / 2:
+            break
+    points = [(min(value, cap), share) for value, share in points]
+    spread = math.sqrt(math.fsum(share * value * value for value, share in points))
+    if not spread:
+        return 0.0
+    surprise = math.log(2 / trial.risk) / count
+
+    def bound(s: float) -> float:
+        own = size / count * _cumulant(points, -s * count / size) if size else 0.0
+        return (_cumulant(points, s) + own + surprise) / s
+
+    # Any s gives a true bound. Start from the best one for a normal X, and walk downhill.
+    s = math.sqrt(2 * surprise) / spread
+    best = bound(s)
+    for step in (0.8, 1.25):
+        for _ in range(100):
+            found = bound(s * step)
+            if found >= best:
+                break
+            s, best = s * step, found
+    return max(0.0, best)
+
+
+def _cumulant(points: Points, s: float) -> float:
+    top = max(s * points[0][0], s * points[-1][0])
+    return top + math.log(math.fsum(share * math.exp(s * value - top) for value, share in points))

@@ -1,0 +1,89 @@
+"""A figure as it was printed: the range of numbers that round to it."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Rational, Real
+
+from ..numeric.errors import RefbootError, brief
+from ..numeric.exact import MAX_DIGITS, parse_decimal, to_float, to_fraction
+
+_NUMBER = re.compile(
+    r"(?P<relation>[<>]=?)?\s*(?P<number>[-+]?(?P<whole>[0-9]*)(?P<point>\.(?P<part>[0-9]*))?"
+    r"(?:[eE](?P<exponent>[-+]?[0-9]{1,4}))?)\s*(?P<percent>%)?"
+)
+_TYPESET = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2264": "<", "\u2265": ">"})
+_LEAST_DIGITS = 2  # 2100 may be rounded to hundreds, but 2000 is not taken as rounded to thousands
+_LARGEST = 10**300
+
+
+@dataclass(frozen=True)
+class Printed:
+    text: str
+    value: float
+    low: float
+    high: float
+    is_bound: bool = False  # such as "< 0.001"
+
+    @property
+    def width(self) -> float:
+        """What the rounding leaves open. A bound says just what it means."""
+        return 0.0 if self.is_bound else self.high - self.low
+
+    def times(self, factor: float) -> Printed:
+        low, high = sorted((self.low * factor, self.high * factor))
+        return replace(self, value=self.value * factor, low=low, high=high)
+
+
+def read_printed(given: object, what: str, is_share: bool = False) -> Printed:
+    """Text keeps its trailing zeros; a float has lost them, which can only widen the range.
+
+    Only a share, such as a p-value, may be a bound or a percentage.
+    """
+    text = text_of(given, what)
+    parts = _NUMBER.fullmatch(text.translate(_TYPESET))
+    if not parts or not (parts["whole"] or parts["part"]):
+        hint = "with a decimal point and no thousands marks" if "," in text else "such as 0.70"
+        raise RefbootError(f"{what} is {brief(text)}; give it as a number {hint}")
+    if not is_share and (parts["relation"] or parts["percent"]):
+        raise RefbootError(f"{what} is {brief(text)}; give a plain number, in the unit of the data")
+    unit = Fraction(1, 100) if parts["percent"] else Fraction(1)
+    value = parse_decimal(parts["number"], what) * unit
+    half = Fraction(10) ** _last_place(parts) * unit / 2
+    if abs(value) + half > _LARGEST:
+        raise RefbootError(f"{what} is {brief(text)}; the limit is 1e300, so use a larger unit")
+    if parts["relation"]:
+        low, high = (Fraction(0), value) if "<" in parts["relation"] else (value, Fraction(1))
+        return Printed(text, to_float(value), to_float(low), to_float(high), True)
+    return Printed(text, to_float(value), to_float(value - half), to_float(value + half))
+
+
+def text_of(given: object, what: str) -> str:
+    if isinstance(given, bool) or not isinstance(given, (str, Real, Decimal)):
+        raise RefbootError(f'{what} must be text such as "0.70", or a number, not {brief(given)}')
+    if isinstance(given, Rational):
+        if abs(to_fraction(given)) > _LARGEST:
+            raise RefbootError(f"{what} is past the limit of 1e300; use a larger unit")
+        return str(given.numerator) if given.denominator == 1 else f"{float(given):.17g}"
+    text = float.__repr__(given) if isinstance(given, float) else str(given).strip()
+    if len(text) > MAX_DIGITS:
+        raise RefbootError(f"{what} is longer than {MAX_DIGITS} characters; round it")
+    return text
+
+
+def is_infinite(given: object) -> bool:
+    if isinstance(given, str):
+        return given.translate(_TYPESET).strip(" +-").lower() in ("inf", "infinity", "\u221e")
+    return isinstance(given, float) and math.isinf(given)
+
+
+def _last_place(parts: re.Match[str]) -> int:
+    """The power of ten of the last digit that counts."""
+    if parts["point"] or parts["exponent"]:
+        return int(parts["exponent"] or 0) - len(parts["part"] or "")
+    digits = parts["whole"].lstrip("0")
+    return max(0, len(digits) - max(len(digits.rstrip("0")), _LEAST_DIGITS))

@@ -1,0 +1,168 @@
+"""Where a quantile of B replicates can lie.
+
+The share of the ideal distribution beyond the k-th replicate has a law that is known whatever
+that distribution is, so ranges are found for the share, as a normal score, and then read off.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from ..inference.ends import LOW, quantile_end, tail_quantile
+from ..numeric.distribution import Distribution
+from ..numeric.exact import to_float
+from ..numeric.special import binomial_cdf, binomial_tail, normal_cdf, normal_quantile
+from .allowed import Allowed, Luck, Trial
+
+FARTHEST = 8.0  # the score of a share of 6e-16
+_HALVINGS = 12
+
+
+class Tail(NamedTuple):
+    """The share that a method leaves beyond an end: its usual value and its limits.
+
+    Where a run estimates that share (BC, BCa), it can move by a further `outward` or `inward`,
+    in normal scores.
+    """
+
+    usual: Fraction
+    least: Fraction
+    most: Fraction
+    outward: float = 0.0
+    inward: float = 0.0
+
+
+def fixed_tail(share: Fraction) -> Tail:
+    return Tail(share, share, share)
+
+
+def ranks_of(tail: Tail, count: int) -> tuple[int, int]:
+    """Every quantile rule in use takes its end from between these ranks, counted from outside."""
+    first, last = math.floor(tail.least * count), math.ceil(tail.most * count) + 1
+    return min(max(first, 1), count), min(last, count)
+
+
+def score_range(tail: Tail, trial: Trial, size: int | None) -> tuple[float, float]:
+    """The limits of the true share beyond an end. With a `size`, the share is that of a reference
+    simulation of so many replicates.
+
+    The errors of the order statistic and of an estimated tail add in quadrature. They are
+    negatively correlated, so that errs on the wide side.
+    """
+    first, last = ranks_of(tail, trial.count)
+    least, most = score_of(tail.least), score_of(tail.most)
+    outward = max(0.0, least - _outer_score(first, trial, size))
+    inward = max(0.0, _inner_score(last, trial, size) - most)
+    return least - math.hypot(outward, tail.outward), most + math.hypot(inward, tail.inward)
+
+
+def score_of(share: Fraction | float) -> float:
+    edge = normal_cdf(-FARTHEST)
+    return normal_quantile(min(max(float(share), edge), 1 - edge))
+
+
+@lru_cache(maxsize=4096)
+def _outer_score(rank: int, trial: Trial, size: int | None) -> float:
+    def is_reached(share: float) -> bool:
+        return binomial_tail(rank, *_draws(rank, share, trial.count, size)) > trial.risk
+
+    return _crossing(is_reached)[0]
+
+
+@lru_cache(maxsize=4096)
+def _inner_score(rank: int, trial: Trial, size: int | None) -> float:
+    def is_past(share: float) -> bool:
+        return binomial_cdf(rank - 1, *_draws(rank, share, trial.count, size)) <= trial.risk
+
+    return _crossing(is_past)[1]
+
+
+def _draws(rank: int, share: float, count: int, size: int | None) -> tuple[int, float]:
+    """The k-th replicate lies within `share` if k or more of these trials succeed.
+
+    Against a simulation: it comes before the j-th of the reference if the run holds k of the
+    first k + j - 1 of both together. That count is hypergeometric; the binomial is wider.
+    """
+    if size is None:
+        return count, share
+    return rank + math.floor(share * size), count / (count + size)
+
+
+def _crossing(holds: Callable[[float], bool]) -> tuple[float, float]:
+    """Two close scores, between whose shares `holds` turns true."""
+    low, high = -FARTHEST, FARTHEST
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        low, high = (low, middle) if holds(normal_cdf(middle)) else (middle, high)
+    return low, high
+
+
+@dataclass(frozen=True, eq=False)
+class Quantiles:
+    """A distribution from which a run draws its replicates: exact, or a simulation of it."""
+
+    distribution: Distribution
+    is_exact: bool
+
+    @property
+    def size(self) -> int | None:
+        return None if self.is_exact else self.distribution.total
+
+    @cached_property
+    def values(self) -> Sequence[float]:
+        return self.distribution.values.floats()
+
+    def end(self, tail: Tail, side: int, trial: Trial) -> Allowed:
+        scores = score_range(tail, trial, self.size)
+        low, high = sorted(self._at(normal_cdf(score), side) for score in scores)
+        variance = tail.usual * (1 - tail.usual) / self.size if self.size else 0.0
+        usual = quantile_end(self.distribution, tail.usual, side, "inverse-cdf", variance)
+        value = to_float(usual.value)
+        luck = self._luck(tail, side, trial, value)
+        return Allowed(low, high, value, usual.error, grain=self.gap_at(value), luck=luck)
+
+    def _at(self, share: float, side: int) -> float:
+        """A simulation says nothing of what lies beyond its most extreme replicates."""
+        if self.size and min(share, 1 - share) * self.size < 1:
+            return side * math.inf if share < 1 / 2 else -side * math.inf
+        return to_float(tail_quantile(self.distribution, Fraction(share), side, "inverse-cdf"))
+
+    def gap_at(self, value: float) -> float:
+        """The wider of the gaps beside one of the distribution's values."""
+        place = bisect_left(self.values, value)
+        near = [one for one in self.values[max(0, place - 1) : place + 2] if math.isfinite(one)]
+        return max((after - before for before, after in zip(near, near[1:])), default=0.0)
+
+    def _luck(self, tail: Tail, side: int, trial: Trial, value: float) -> Luck:
+        distribution, count = self.distribution, trial.count
+        rank = min(max(math.ceil(tail.usual * count), 1), count)
+        rank = rank if side == LOW else count + 1 - rank
+        own = _inner_score(ranks_of(tail, count)[1], trial, None) - score_of(tail.most)
+        stretch = math.hypot(1, tail.inward / own) if own > 0 else 1.0
+
+        def scores(low: float, high: float) -> tuple[float, float]:
+            # The end is at most x if `rank` replicates are. A value that lies between two of the
+            # distribution's own was interpolated, so it is given the chance of both.
+            near = 1e-9 * self.gap_at(value)
+            first, stop = (
+                bisect_left(self.values, low - near),
+                bisect_right(self.values, high + near),
+            )
+            if first == stop and math.isfinite(high - low):
+                first, stop = max(first - 1, 0), min(stop + 1, len(self.values))
+            below, within = (
+                score_of(
+                    binomial_tail(rank, count, distribution.cumulative[at] / distribution.total)
+                )
+                for at in (first, stop)
+            )
+            return below / stretch, within / stretch
+
+        edge = score_of(tail.usual)
+        return Luck(scores, lambda z: side * float(-side * z <= edge))

@@ -1,0 +1,192 @@
+"""Running the seed again, in each program that it might have been given to.
+
+Candidates are tried in a fixed order, and a match counts only if an unrelated seed would have
+matched one of those tried up to then less than 1 time in 1000.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..api.bootstrap import BootstrapResult, Run, solve
+from ..api.presets import PEERS
+from ..api.problem import Problem
+from ..api.replayed import ReplayedResult
+from ..inference.conventions import Conventions
+from ..numeric.errors import RefbootError
+from ..numeric.exact import to_float
+from ..resampling.rows import Balanced
+from .allowed import Trial
+from .basis import Request
+from .claims import ENDS, Claim
+from .coincidence import Cell, chance_of_all
+from .from_data import DataBasis
+from .judging import float_slack, meets
+from .tools import Setting, settings_to_try
+
+COINCIDENCE = 1e-3
+RANDOM_FIGURES = ("standard_error", "bias", "replicate_mean", *ENDS)
+USUAL_COUNTS = (1000, 10_000, 9999, 2000, 5000, 999, 1999, 500, 200, 100)
+_METHODS = ("percentile", "bca", "basic", "normal", "bc")
+_DRAWS = 50_000_000  # the most that is spent on guessing B
+
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Match:
+    """A candidate, and the figures of the claim that it gives."""
+
+    basis: DataBasis
+    setting: Setting
+    count: int
+    method: str | None
+    alternative: str
+    figures: Mapping[str, Span]  # a span where float rounding could split ties either way
+
+
+class Search(NamedTuple):
+    match: Match | None  # of all the figures, or else of the most telling ones
+    chance: float  # of such a match by coincidence, over the candidates tried
+    tried: int
+    is_cut_short: bool
+
+    @property
+    def reproduced(self) -> Sequence[str]:
+        return list(self.match.figures) if self.match and self.chance < COINCIDENCE else []
+
+
+def search(claim: Claim, bases: Sequence[DataBasis], risk: float) -> Search:
+    wanted = [name for name in RANDOM_FIGURES if name in claim.figures]
+    runs, counts = _Runs(claim), []
+    partial: dict[frozenset[str], Match] = {}
+    for found in runs.candidates(bases):
+        counts.append(found.count)
+        if len(found.figures) == len(wanted):
+            return Search(found, _chance(found, claim, counts, risk), len(counts), False)
+        if found.figures:
+            partial.setdefault(frozenset(found.figures), found)
+    # Any subset of the figures could have been the one to match.
+    chances = {
+        names: min(1.0, 2 ** len(wanted) * _chance(found, claim, counts, risk))
+        for names, found in partial.items()
+    }
+    names = min(chances, key=chances.__getitem__, default=None)
+    if names is None or chances[names] >= COINCIDENCE:
+        return Search(None, 1.0, len(counts), runs.is_cut_short)
+    return Search(partial[names], chances[names], len(counts), runs.is_cut_short)
+
+
+def _chance(match: Match, claim: Claim, counts: Sequence[int], risk: float) -> float:
+    """Each candidate is taken to be as likely to match as this one. With more resamples it is
+    likelier, since a figure's spread shrinks as the root of their number."""
+    basis, trial = match.basis, Trial(match.count, risk)
+    ranges = {
+        "standard_error": basis.standard_error(trial),
+        "bias": basis.bias(trial),
+        "replicate_mean": basis.mean(trial),
+    }
+    if match.method:
+        variant = next(basis.variants(Request(match.method, claim, match.alternative, trial)), None)
+        ends = variant.ends if variant else {}
+        ranges.update({name: ends[side] for name, side in ENDS.items() if side in ends})
+    cells = []
+    for name, (low, high) in match.figures.items():
+        luck, printed = name in ranges and ranges[name].luck, claim.figures[name]
+        reach = high - low + float_slack(basis.centre, basis.spread)
+        if luck:
+            cells.append(Cell(luck, printed.low - reach, printed.high + reach))
+    weight = sum(max(1.0, count / match.count) ** (len(cells) / 2) for count in counts)
+    return min(1.0, weight * chance_of_all(cells, basis.shape))
+
+
+@dataclass
+class _Runs:
+    claim: Claim
+    drawn: int = 0
+    is_cut_short: bool = False
+    _done: dict[tuple[Problem, str, int], BootstrapResult] = field(default_factory=dict)
+
+    def candidates(self, bases: Sequence[DataBasis]) -> Iterator[Match]:
+        stated = self.claim.n_resamples
+        usual = [PEERS[self.claim.like].n_resamples] if self.claim.like else []
+        problems = [(basis, basis.design.problem) for basis in bases]
+        problems += [(basis, basis.design.reordered) for basis in bases if basis.design.reordered]
+        for count in [stated] if stated else dict.fromkeys([*usual, *USUAL_COUNTS]):
+            for basis, problem in problems:
+                for setting in settings_to_try(self.claim, problem):
+                    if basis.design.is_r_only and setting.like in ("scipy", "arch"):
+                        continue
+                    with suppress(RefbootError):  # this program could not have made such a run
+                        result = self._result(problem, setting, count)
+                        if result:
+                            yield from self._readings(basis, setting, result)
+
+    def _result(self, problem: Problem, setting: Setting, count: int) -> BootstrapResult | None:
+        """Where resample k does not depend on B, one long run serves every B."""
+        stream = setting.stream
+        layout = getattr(stream, "layout", None)
+        by_row = layout in (None, "rows") or (layout == "samples" and len(problem.samples) == 1)
+        is_shared = by_row and not self.claim.n_resamples and problem.scheme != Balanced()
+        total = max(USUAL_COUNTS) if is_shared and count > USUAL_COUNTS[0] else count
+        key = (problem, str(stream), total)
+        if key not in self._done:
+            cost = total * sum(map(len, problem.samples)) * (1 if problem.text else 10)
+            if not self.claim.n_resamples and self._done and self.drawn + cost > _DRAWS:
+                self.is_cut_short = True
+                return None
+            self.drawn += cost
+            self._done[key] = solve(problem, Run(stream, total, Conventions(undefined="drop")))[0]
+        whole, kind = self._done[key], ReplayedResult if setting.like else BootstrapResult
+        run = Run(stream, count, setting.conventions, setting.like)
+        values = whole.values.take(range(count))
+        return kind(whole.name, whole.exact_estimate, run.conventions, problem, 0, values, run)
+
+    def _readings(
+        self, basis: DataBasis, setting: Setting, result: BootstrapResult
+    ) -> Iterator[Match]:
+        claim, slack = self.claim, float_slack(basis.centre, basis.spread)
+
+        def matching(spans: Mapping[str, Span]) -> dict[str, Span]:
+            shared = (name for name in spans if name in claim.figures)
+            return {
+                name: spans[name]
+                for name in shared
+                if meets(claim.figures[name], *spans[name], slack)
+            }
+
+        values = (result.standard_error, result.bias, to_float(result.moments[0]))
+        moments = matching({name: (value, value) for name, value in zip(RANDOM_FIGURES, values)})
+        if not claim.ends:
+            yield Match(basis, setting, result.n_resamples, None, "two-sided", moments)
+            return
+        for method in self._methods(setting, result, bool(moments)):
+            for alternative in claim.alternatives:
+                ends: dict[str, Span] = {}
+                with suppress(RefbootError):
+                    interval = result.interval(claim.level, method, alternative=alternative)
+                    spans = interval.details.get("tie_range") or zip(interval, interval)
+                    ends = matching(
+                        {name: (min(span), max(span)) for name, span in zip(ENDS, spans)}
+                    )
+                    ends.update(matching({name: (end, end) for name, end in zip(ENDS, interval)}))
+                count = result.n_resamples
+                yield Match(basis, setting, count, method, alternative, {**moments, **ends})
+
+    def _methods(self, setting: Setting, result: BootstrapResult, has_lead: bool) -> list[str]:
+        """Those that take a second run are tried only where there is reason to."""
+        claim, problem = self.claim, result.problem
+        has_lead = has_lead or bool(claim.n_resamples and "standard_error" not in claim.figures)
+        methods = [claim.method] if claim.method else [*_METHODS, "studentized"]
+        if not claim.method and not (has_lead and problem.summands):
+            methods.remove("studentized")
+        rows = sum(map(len, problem.samples))
+        if setting.conventions.acceleration == "regression" and "bca" in methods and not has_lead:
+            self.drawn += 10 * rows * result.n_resamples
+            if self.drawn > _DRAWS:
+                self.is_cut_short = True
+                methods.remove("bca")
+        return methods

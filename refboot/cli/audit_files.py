@@ -1,0 +1,89 @@
+"""The files that `refboot audit` reads besides the data: claims, and replicates."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections.abc import Sequence
+
+from ..auditing.claim_lists import Rows, open_claims
+from ..auditing.claims import FIELDS, FIGURES, stated
+from ..auditing.stored import Stored
+from ..expressions.names import list_names
+from ..numeric.errors import RefbootError, brief
+from .reading.cells import MISSING_LABELS
+from .reading.hints import Hints, hints_from
+from .reading.numbers import Value, number_texts, read_numbers
+from .reading.selection import number_columns
+from .reading.sheet import Column, Sheet, parse_sheet, read_sheet
+from .reading.source import describe, read_text
+
+# A column may be named as a field is in Python, as its option is, or as it usually is in print.
+_ALIASES = {
+    **{"stat": "statistic", "se": "standard_error", "lower": "low", "upper": "high"},
+    **{"p": "p_value", "resamples": "n_resamples", "b": "n_resamples", "seed": "rng"},
+    **{"permutations": "n_permutations", "tool": "like", "name": "label"},
+}
+_COLUMNS = [name for name in FIELDS if name not in ("interval", "scheme")]
+_NUMBERS = (*FIGURES, "mean", "sd", "null", "level")
+
+
+def read_claim_file(arguments: argparse.Namespace) -> Stored | Rows:
+    try:
+        return parse_claims(read_text(arguments.claims, arguments.encoding), arguments.decimal)
+    except RefbootError as error:
+        raise type(error)(f"{describe(arguments.claims)}: {error}") from None
+
+
+def parse_claims(text: str, decimal: str | None = None) -> Stored | Rows:
+    if text.lstrip().startswith(("{", "[")):
+        return open_claims(text)
+    sheet = parse_sheet(text, Hints(decimal=decimal, header=True))
+    places = [place for place, name in enumerate(sheet.names) if name]
+    names = [_field(sheet.names[place]) for place in places]
+    if len(set(names)) < len(names) or not names:
+        raise RefbootError(f"the first line must name each field once, not {list_names(names)}")
+    columns = sheet.columns(places)
+    cells = [_texts(sheet, column, name) for column, name in zip(columns, names)]
+    rows = zip(columns[0].lines, zip(*cells))
+    return {f"line {line}": stated(dict(zip(names, row))) for line, row in rows}
+
+
+def _field(heading: str) -> str:
+    name = re.sub(r"[-\s]+", "_", heading.strip().lower())
+    if _ALIASES.get(name, name) not in _COLUMNS:
+        raise RefbootError(
+            f"unknown column {brief(heading)}; the first line of a file of claims names columns "
+            f"from {', '.join(_COLUMNS)}"
+        )
+    return _ALIASES.get(name, name)
+
+
+def _texts(sheet: Sheet, column: Column, name: str) -> list[str]:
+    """Plain numbers are read as any table's are; the claim itself judges the other cells."""
+    cells = ["" if cell.strip() in MISSING_LABELS else cell.strip() for cell in column.cells]
+    if name not in _NUMBERS:
+        return cells
+    plain = column._replace(cells=["" if "%" in cell else cell for cell in cells])
+    return [text or cell for text, cell in zip(number_texts(sheet, plain), cells)]
+
+
+def read_replicates(arguments: argparse.Namespace) -> Sequence[Value]:
+    """An empty cell, NA or NaN is an undefined replicate."""
+    chosen = [arguments.value] if arguments.value else []
+    sheet = read_sheet(arguments.replicates, hints_from(arguments), chosen)
+    names = chosen or number_columns(sheet, [])
+    if len(names) > 1:
+        raise RefbootError(
+            f"the columns {list_names(names)} all hold numbers; name the replicates with --value, "
+            "or give --one-column if all the cells are replicates"
+        )
+    (column,) = sheet.columns([sheet.position(names[0])])
+    values = read_numbers(sheet, column)
+    for place, (cell, value) in enumerate(zip(column.cells, values)):
+        if value is None and cell.strip() not in MISSING_LABELS:
+            raise RefbootError(
+                f"{column.locate(place)}: {brief(cell)} is no number; write NA for a replicate "
+                "that is undefined"
+            )
+    return values
