@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from keyword import iskeyword
 from typing import Any
 
 from ..expressions.binding import bind
 from ..expressions.formulas import UNNAMED, aggregate_calls, read_statistic, row_names
 from ..expressions.names import list_names, match_name
-from ..expressions.parser import Call, Literal, Node, column_names
+from ..expressions.parser import Call, Node, column_names
 from ..expressions.statistic import Statistic
 from ..expressions.table import Samples, Table
 from ..numeric.errors import RefbootError, brief
@@ -21,7 +20,6 @@ from .columns import cells_of, named_columns
 from .permutation_statistics import UPPER_TAILED, chosen_columns, expand, shorthand
 
 _ASSOCIATION = "association=True (--association)"
-_TWO = Literal(Fraction(2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,34 +34,6 @@ class Question:
     @property
     def is_upper_tailed(self) -> bool:
         return self.named in UPPER_TAILED
-
-    def notes(self, alternative: str) -> list[str]:
-        """Where the test that was asked for may not be the one that was meant."""
-        notes = []
-        if isinstance(self.design, Signs) and self.has_other_columns:
-            notes.append(
-                "The statistic names one column, so its signs were flipped and the other columns "
-                "played no part; to swap two columns name both, as in mean(a - b)."
-            )
-        if self.tree and any(map(_is_shift, _tops(self.tree))):
-            notes.append(
-                "A constant in the statistic does not move the null hypothesis; to test a "
-                "difference other than 0, subtract it from the data first."
-            )
-        if alternative == "two-sided" and self._is_a_size:
-            notes.append(
-                "If only large values of this statistic speak against the null hypothesis, the "
-                'test to read is alternative="greater" (--alternative greater).'
-            )
-        return notes
-
-    @property
-    def _is_a_size(self) -> bool:
-        tree = self.tree
-        is_even = isinstance(tree, Call) and (
-            tree.function == "abs" or (tree.function, *tree.arguments[1:]) == ("^", _TWO)
-        )
-        return is_even or self.is_upper_tailed or len(self.design.samples) > 2
 
 
 def ask(
@@ -90,7 +60,7 @@ def ask(
         bound = _bind_callable(statistic, design.samples, None if mapping is None else used)
         return Question(bound, design, None)
     sizes = {name: len(cells[name]) for name in used}
-    bound = bind(statistic, tree or expand(named or "", sizes, bool(paired)), design.samples)
+    bound = _bind_tree(statistic, tree or expand(named or "", sizes, bool(paired)), design)
     return Question(bound, design, statistic, tree, named, len(used) < len(columns))
 
 
@@ -140,6 +110,19 @@ def _read(statistic: object, columns: list[str]) -> tuple[Node | None, str | Non
         return None, short[0], chosen_columns(short[1], columns)
     tree = read_statistic(statistic, columns)
     return tree, None, column_names(tree)
+
+
+def _bind_tree(name: str, tree: Node, design: Rearrangement) -> Statistic:
+    """Where labels move among columns, one that any of them holds is known to all."""
+    samples = design.samples
+    if isinstance(design, Association) or samples[0].is_numeric(samples[0].names[0]):
+        return bind(name, tree, samples)
+    for table in samples:
+        for column in table.names:
+            table.labels(column)  # refuses a missing one by its own position
+    pooled = [cell for table in samples for cells in table.cells.values() for cell in cells]
+    widened = tuple(Table(dict.fromkeys(table.names, pooled)) for table in samples)
+    return bind(name, tree, widened).on(samples)
 
 
 def _bind_callable(
@@ -226,13 +209,3 @@ def _table(cells: Mapping[str, list[Any]], least: int) -> Table:
         has = "only one row" if len(table) else "no values"
         raise RefbootError(f"there is nothing to rearrange: {list_names(cells)} with {has}")
     return table
-
-
-def _tops(tree: Node) -> list[Node]:
-    """The whole statistic, and what each of its aggregates is applied to."""
-    return [tree, *(call.arguments[0] for call in aggregate_calls(tree))]
-
-
-def _is_shift(node: Node) -> bool:
-    parts = node.arguments if isinstance(node, Call) and node.function in ("+", "-") else ()
-    return any(isinstance(part, Literal) for part in parts[1:])

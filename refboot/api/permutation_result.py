@@ -6,40 +6,24 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from ..expressions.names import list_names
-from ..inference.methods import tie_note
 from ..numeric.distribution import Distribution, tally
 from ..numeric.errors import RefbootError
 from ..numeric.exact import Number, to_float
 from ..numeric.vectors import Vector, defined_positions
-from ..report.document import Block, Grid, Paragraph, Report, Reported, figure
+from ..report.document import Report, Reported
 from ..report.records import record
-from ..resampling.permutation import Arrangements
+from ..resampling.permutation import Arrangements, Counts, count_about
 from ..resampling.permutation_designs import Association, Groups
 from ..resampling.permutation_ties import tolerance_of
 from .fingerprints import describe_data
+from .permutation_notes import permutation_notes, undefined_fact
 from .permutation_question import Question
+from .permutation_report import caption, null_in_words, permutation_report
 
 if TYPE_CHECKING:
     from ..report.svg import Picture
-
-_USUAL_LEVEL = Fraction(1, 20)
-_NULLS = {
-    "groups": "the groups {columns} come from one distribution",
-    "pairs": "within each row, the values of {columns} could as well have come in any order",
-    "signs": "each value of {columns} is as likely as its negative",
-    "association": "{moved} is independent of {columns}",
-}
-
-
-class Counts(NamedTuple):
-    """The arrangements whose statistic is below the observed one, tied with it, and above it."""
-
-    below: int
-    tied: int
-    above: int
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -54,11 +38,11 @@ class PermutationResult(Reported):
 
     def __post_init__(self) -> None:
         if self.n_undefined and (self.undefined == "refuse" or not len(self._defined)):
-            way_out = 'use another statistic, or leave those out with undefined="drop"'
+            way_out = 'use another statistic, or say undefined="drop" (--undefined drop)'
             if self.question.named in ("f", "t"):
                 way_out = "use eta_squared, which is defined where there is no spread within groups"
             raise RefbootError(
-                f"{self._undefined_fact}, which are neither more nor less extreme than the data; "
+                f"{undefined_fact(self)}, which are neither more nor less extreme than the data; "
                 f"{way_out}"
             )
 
@@ -111,25 +95,11 @@ class PermutationResult(Reported):
 
     @cached_property
     def counts(self) -> Counts:
-        return self._counts(self.exact_estimate, self.tolerance)
-
-    def _counts(self, value: Number, tolerance: Fraction) -> Counts:
-        below, tied = self.distribution.split(value, tolerance)
-        return Counts(below, tied, self.distribution.total - below - tied)
-
-    def _p(self, counts: Counts, alternative: str) -> Fraction:
-        """The data are one arrangement. An exact test has met it; a sampled one adds it."""
-        own = 0 if self.is_exact else 1
-        less, greater = (
-            Fraction(beyond + counts.tied + own, sum(counts) + own)
-            for beyond in (counts.below, counts.above)
-        )
-        two_sided = min(2 * less, 2 * greater, Fraction(1))
-        return {"less": less, "greater": greater, "two-sided": two_sided}[alternative]
+        return count_about(self.distribution, self.exact_estimate, self.tolerance)
 
     @property
     def p_fraction(self) -> Fraction:
-        return self._p(self.counts, self.alternative)
+        return self.counts.p_value(self.alternative, self.is_exact)
 
     @property
     def p_value(self) -> float:
@@ -137,11 +107,11 @@ class PermutationResult(Reported):
 
     @property
     def p_less(self) -> float:
-        return float(self._p(self.counts, "less"))
+        return float(self.counts.p_value("less", self.is_exact))
 
     @property
     def p_greater(self) -> float:
-        return float(self._p(self.counts, "greater"))
+        return float(self.counts.p_value("greater", self.is_exact))
 
     @property
     def monte_carlo_error(self) -> float:
@@ -155,104 +125,29 @@ class PermutationResult(Reported):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        notes = self.question.notes(self.alternative)
-        if self.n_undefined:
-            notes.append(f"{self._undefined_fact}; they were left out.")
-        if self.tolerance:
-            literal = self._p(self._counts(self.exact_estimate, Fraction(0)), self.alternative)
-            effect = f"Without that, p would be {float(literal):.4g}."
-            unchanged = literal == self.p_fraction
-            notes.append(
-                f"{tie_note(self.tolerance)} {'It did not change p.' if unchanged else effect}"
-            )
-        return (*notes, *self._resolution_notes())
-
-    def _resolution_notes(self) -> list[str]:
-        total = self.distribution.total
-        if self.counts.tied == total:
-            return ["Every arrangement gives the same value, so this test can show nothing."]
-        extremes = [Counts(0, 0, total), Counts(total, 0, 0)]  # beyond all that were drawn
-        if self.is_exact:
-            ends = map(self.distribution.at_rank, (1, total))
-            extremes = [self._counts(end, self.tolerance + _last_place(end)) for end in ends]
-        least = min(self._p(counts, self.alternative) for counts in extremes)
-        if least > _USUAL_LEVEL:
-            way_out = "the data are too few or too tied" if self.is_exact else "take more resamples"
-            return [f"No arrangement could give a p-value below {float(least):.4g}; {way_out}."]
-        if not self.is_exact and least == self.p_fraction:
-            return ["The p-value is the least that can be resolved; the true one may be smaller."]
-        return []
-
-    @property
-    def _undefined_fact(self) -> str:
-        return (
-            f"{self.name} is undefined in {self.n_undefined:,} of the {self.n_resamples:,} "
-            "arrangements"
-        )
-
-    @property
-    def _moved(self) -> str | None:
-        design = self.question.design
-        return design.moved if isinstance(design, Association) else None
+        return tuple(permutation_notes(self))
 
     @property
     def null_hypothesis(self) -> str:
-        design = self.question.design
-        names = [name for table in design.samples for name in table.names if name != self._moved]
-        return _NULLS[design.name].format(columns=list_names(names), moved=repr(self._moved))
+        return null_in_words(self.question.design)
 
     def report(self) -> Report:
-        spread = self.distribution.sd
-        cells = {
-            "Statistic": self.name,
-            "Observed": figure(self.estimate, spread),
-            **{side.title(): f"{count:,}" for side, count in self.counts._asdict().items()},
-            "Alternative": self.alternative,
-            "p-value": f"{self.p_value:.4g}",
-            **({} if self.is_exact else {"Simulation error": f"{self.monte_carlo_error:.2g}"}),
-        }
-        blocks: list[Block] = [
-            Grid(list(cells), [list(cells.values())]),
-            Paragraph(f"Null hypothesis: {self.null_hypothesis}. {self._working()}"),
-        ]
-        return Report(self._title(), blocks).with_notes(self.notes)
-
-    def _title(self) -> str:
-        samples = self.question.design.samples
-        sizes = [f"{len(table):,}" for table in samples]
-        data = f"{sizes[0]} rows"
-        if isinstance(self.question.design, Groups):
-            data = f"{len(sizes):,} groups" if len(sizes) > 6 else f"groups of {' + '.join(sizes)}"
-        return f"Permutation test of {data}, {self._caption}"
-
-    @property
-    def _caption(self) -> str:
-        count = f"{self.n_resamples:,}"
-        return f"all {count} arrangements" if self.is_exact else f"{count} random arrangements"
-
-    def _working(self) -> str:
-        below, tied, above = self.counts
-        is_two_sided = self.alternative == "two-sided"
-        hits = tied + {"less": below, "greater": above}.get(self.alternative, min(below, above))
-        total = self.distribution.total
-        share = f"{hits}/{total}" if self.is_exact else f"({hits} + 1)/({total} + 1)"
-        rule = f"twice the smaller tail, {share}, and at most 1" if is_two_sided else share
-        source = "" if self.is_exact else f" The stream {self.rng} repeats this run."
-        return f"Ties count as extreme, and p is {rule}.{source}"
+        return permutation_report(self)
 
     def plot(self) -> Picture:
         from ..report.panels import distribution_panel
         from ..report.svg import picture
 
         marks = {"observed": self.estimate}
-        panel = distribution_panel(self.name, self.distribution, self._caption, marks, {})
+        panel = distribution_panel(self.name, self.distribution, caption(self), marks, {})
         return picture(f"Permutation test: p = {self.p_value:.4g} ({self.alternative})", [panel])
 
     def settings(self) -> dict[str, Any]:
         """The arguments of `permutation_test` that repeat this run."""
+        design = self.question.design
         return {
-            "paired": not isinstance(self.question.design, Groups),
-            "association": self._moved or False,
+            "paired": not isinstance(design, Groups),
+            "association": isinstance(design, Association) and design.moved,
             "alternative": self.alternative,
             "exact": self.is_exact,
             "n_resamples": self.n_resamples,
@@ -281,8 +176,3 @@ class PermutationResult(Reported):
             settings=self.settings(),
             data=describe_data(self.question.design.samples),
         )
-
-
-def _last_place(value: Number) -> Fraction:
-    """A distribution holds exact ratios as floats if they have no common denominator."""
-    return Fraction(math.ulp(value) if isinstance(value, float) else 0)

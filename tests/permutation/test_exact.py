@@ -129,6 +129,17 @@ def test_the_lady_tasting_tea_is_hypergeometric():
     assert result.p_fraction == Fraction(17, 70)
 
 
+def test_a_label_that_one_column_lacks():
+    answers = {"a": ["yes"] * 4 + ["no"], "b": ["no"] * 5}
+    text, options = 'mean(a == "yes") - mean(b == "yes")', {"alternative": "greater"}
+    assert rb.permutation_test(answers, text, paired=False, **options).p_fraction == Fraction(
+        5, 210
+    )
+    assert rb.permutation_test(answers, text, paired=True, **options).p_fraction == Fraction(1, 16)
+    with pytest.raises(rb.RefbootError, match="no row"):
+        rb.permutation_test(answers, text.replace("yes", "Yes"), paired=False)
+
+
 def test_darwins_maize():
     """Fisher's classic count: 863 of 32,768 totals reach the observed."""
     eighths = [49, -67, 8, 16, 6, 23, 28, 41, 14, 29, 56, 24, 75, 60, -48]
