@@ -18,6 +18,10 @@ def centring_mean(values):
     return centre
 
 
+def error_of_mean(_, values):
+    return values.std(ddof=1) / np.sqrt(len(values))
+
+
 OF_ONE = {
     "mean": np.ndarray.mean,
     "median": np.median,
@@ -39,7 +43,7 @@ def interval(request, make, samples, statistic):
         reps=request["n_resamples"],
         method=METHODS[request["method"]],
         size=request["level"],
-        std_err_func=lambda _, values: values.std(ddof=1) / np.sqrt(len(values)),
+        std_err_func=error_of_mean if request["method"] == "studentized" else None,
     )
     return {"low": float(low), "high": float(high)}
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from .declarations import METHODS, Declarations
-from .designs import Design, Values, digit_views
+from .designs import Aim, Design, Values, digit_views
 from .findings import Grade
 
 SKEWED = (11, 23, 37, 44, 68, 97, 163, 419)
@@ -67,6 +67,7 @@ def _levels(base: Design) -> list[Design]:
             base,
             name=f"level-{name.replace('.', '-')}",
             level=level,
+            aim=Aim.LEVEL,
             calls=4 if level > 0.9 else 2,
             methods=METHODS if level in (0.5, 0.9, 0.99) else None,
         )
@@ -76,6 +77,7 @@ def _levels(base: Design) -> list[Design]:
 
 def _samples() -> list[Design]:
     base = Design("sample", "skewed", SKEWED, 9999, 8, _TENTH, methods=METHODS)
+    sized = replace(base, methods=None, aim=Aim.RESAMPLES)
     many = _FROM_QUANTILES
     return [
         base,
@@ -91,9 +93,9 @@ def _samples() -> list[Design]:
         Design("sample", "size-301", _exponential(301, 5), 1500, 2),
         Design("sample", "size-1201", _ones(400, 1201), 1300, unit=Fraction(100)),
         *_levels(base),
-        replace(base, name="few-resamples", resamples=250, calls=100, level=0.8, methods=None),
-        replace(base, name="many-resamples", resamples=100_000, calls=1, methods=None),
-        replace(base, name="scatter", resamples=1000, calls=320, level=0.5, methods=None),
+        replace(sized, name="few-resamples", resamples=250, calls=100, level=0.8),
+        replace(sized, name="many-resamples", resamples=100_000, calls=1),
+        replace(sized, name="scatter", resamples=500, calls=800, level=0.5, aim=Aim.SCATTER),
         *_digits(),
         Design("sample", "median", ODD, 4000, 2, statistic="median", level=0.8),
         Design("sample", "median-101", _exponential(101, 90), 2000, statistic="median"),
@@ -103,10 +105,8 @@ def _samples() -> list[Design]:
 
 def _digits() -> list[Design]:
     """For a hard-coded seed, these give one independent call for each digit."""
-    return [
-        Design("sample", f"digits-{size}", digit_views(size)[0], 1000, unit=Fraction(100))
-        for size in (256, 512)
-    ]
+    base = Design("sample", "", (), 1000, unit=Fraction(100), aim=Aim.VIEWS)
+    return [replace(base, name=f"digits-{n}", values=digit_views(n)[0]) for n in (256, 512)]
 
 
 def _invariances() -> list[Design]:
@@ -125,14 +125,15 @@ def _invariances() -> list[Design]:
 
 
 def _other_layouts() -> list[Design]:
-    base = Design("layout", "paired", SMALL, 5000, 2, layout="paired", other=PARTNER)
-    apart = replace(base, name="independent", layout="independent", calls=8)
-    both = ("percentile", "bca")
+    base = Design("layout", "paired", SMALL, 5000, 2, methods=("percentile",))
+    paired = replace(base, layout="paired", other=PARTNER)
+    apart = replace(paired, layout="independent", calls=8, methods=("percentile", "bca"))
+    blocks = replace(base, layout="blocks", block_length=3)
     return [
-        base,
-        replace(apart, methods=both),
-        replace(apart, name="independent-reversed", other=PARTNER[::-1], methods=both),
-        Design("layout", "blocks", (1, 2, 4, 8, 16, 32), 2000, layout="blocks", block_length=3),
+        paired,
+        replace(apart, name="independent"),
+        replace(apart, name="independent-reversed", other=PARTNER[::-1]),
+        replace(blocks, name="blocks", values=(1, 2, 4, 8, 16, 32), calls=1),
     ]
 
 
@@ -160,17 +161,25 @@ def _edges() -> list[Design]:
 
 def _ties() -> Design:
     """Over a third of the replicates equal the estimate, so the rule for ties shows."""
-    return Design("edge", "ties", _ones(1, 21), 5000, 2, methods=("bca", "bc"), grade=_DEGENERATE)
+    base = Design("edge", "ties", _ones(1, 21), 5000, level=0.8, grade=_DEGENERATE)
+    return replace(base, methods=("bca", "bc"))
 
 
 def _extremes() -> list[Design]:
     base = Design("hard", "", SMALL, 5000, methods=("percentile", "bca"), grade=_EXTREME)
     shifted = replace(base, methods=("percentile", "normal", "bca"), fault="raw-moments")
     scaled = replace(base, fault="acc-unscaled")
+    declinable = replace(base, grade=Grade.UNANSWERABLE)
     return [
         replace(shifted, name="offset-1e9", offset=Fraction(10**9)),
         replace(shifted, name="offset-1e12", offset=Fraction(10**12)),
-        replace(base, name="scale-1e-10", unit=Fraction(1, 10**10), offset=Fraction(1, 50)),
+        replace(
+            base,
+            name="scale-1e-10",
+            unit=Fraction(1, 10**10),
+            offset=Fraction(1, 50),
+            fault="absolute-threshold",
+        ),
         replace(scaled, name="huge-scale", unit=Fraction(2**400), methods=("bca",), calls=4),
         replace(scaled, name="tiny-scale", unit=Fraction(1, 2**400), methods=("bca",), calls=4),
         replace(
@@ -182,24 +191,27 @@ def _extremes() -> list[Design]:
             fault="overflow",
         ),
         replace(
-            base,
+            declinable,
             name="nearly-constant",
             values=(0, 0, 0, 1, 1, 2),
             unit=Fraction(1, 2**52),
             offset=Fraction(1),
-            grade=Grade.UNANSWERABLE,
             fault="constant-data",
         ),
-        replace(base, name="minimum", statistic="min", methods=("bca",), grade=Grade.UNANSWERABLE),
+        replace(declinable, name="minimum", statistic="min", methods=("bca",)),
         replace(base, name="integer-statistic", statistic="sum", fault="integer-statistic"),
+        # To hand the statistic a read-only argument is a sound defence.
+        replace(
+            declinable, name="altering-statistic", statistic="centring_mean", fault="shared-buffer"
+        ),
         replace(
             base,
-            name="altering-statistic",
-            statistic="centring_mean",
-            grade=Grade.UNANSWERABLE,
-            fault="shared-buffer",
-        ),  # a read-only argument is a sound defence
-        replace(base, name="more-rows-than-resamples", values=_exponential(301, 5), resamples=199),
+            name="more-rows-than-resamples",
+            values=_exponential(301, 5),
+            resamples=199,
+            aim=Aim.RESAMPLES,
+            fault="needs-many-resamples",
+        ),
     ]
 
 

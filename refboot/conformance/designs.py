@@ -8,12 +8,23 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from fractions import Fraction
 
 from .findings import Grade
 from .protocol import Request
 
 Values = tuple[int, ...]
+
+
+class Aim(Enum):
+    """What a design is there to vary or to find, where that decides whether it can be run."""
+
+    DATA = auto()
+    LEVEL = auto()
+    RESAMPLES = auto()
+    SCATTER = auto()  # repeated resamples, seen through the ends alone
+    VIEWS = auto()  # independent calls in spite of a hard-coded seed
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,7 @@ class Design:
     statistic: str | None = None  # None: the declared statistic, or the mean
     methods: tuple[str, ...] | None = None  # None: the first method that the adapter offers
     grade: Grade = Grade.ORDINARY
+    aim: Aim = Aim.DATA
     fault: str | None = None  # the usual cause of trouble on this input
     layout: str = "single"  # or "paired", "independent", "blocks"
     other: Values = ()  # the second sample
@@ -36,6 +48,13 @@ class Design:
 
     def id(self, method: str) -> str:
         return f"{self.group}.{method}.{self.name}"
+
+    def applies(self, method: str, is_first: bool) -> bool:
+        """The first method that is offered gets nearly every design, and the others a core."""
+        if self.methods and method in self.methods:
+            return True
+        is_general = not self.methods or "percentile" in self.methods
+        return is_first and is_general and method != "studentized" and self.layout == "single"
 
     def sent(self, values: Values) -> list[float]:
         if self.unit == 1 and not self.offset:

@@ -17,6 +17,7 @@ from .model import Model
 from .suspects import Suspect, suspects
 from .trials import Evidence, Trial
 
+_LEAST_ROWS = 5
 _TEXT_ORDER_SLACK = 0.04
 
 
@@ -62,7 +63,8 @@ def diagnoses(group: Sequence[Judged]) -> Iterator[Diagnosis]:
 
 def _is_plain(judged: Judged) -> bool:
     design = judged.trial.setting.design
-    return design.grade in (Grade.ORDINARY, Grade.DEGENERATE) and not design.fault
+    is_usual = design.grade in (Grade.ORDINARY, Grade.DEGENERATE) and not design.fault
+    return is_usual and len(design.values) >= _LEAST_ROWS
 
 
 def _explanations() -> Iterator[tuple[str, str, Fit]]:

@@ -13,7 +13,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..inference.ends import HIGH, LOW
@@ -21,6 +21,7 @@ from ..inference.methods import adjusted_score
 from ..numeric.errors import RefbootError
 from ..numeric.special import normal_cdf, normal_quantile
 from .bounds import RISK, at_least, most_likely, too_many
+from .designs import Aim
 from .law import Law
 from .model import Model, Range, Setting
 from .trials import Evidence, Reading, Trial
@@ -40,6 +41,7 @@ class End:
     side: int
     resamples: int
     slack: float
+    rank: int | None = None  # if the end is supposed to lie from this rank to the next
 
     @property
     def field(self) -> str:
@@ -89,6 +91,8 @@ class End:
     def ranks(self, fewest_below: float, most_below: float) -> tuple[int, int]:
         """Every quantile rule reads between the ranks floor(Bp) and ceil(Bp) + 1. One more on each
         side allows for counting from 0, and for a rank that was computed in floats."""
+        if self.rank:
+            return self.rank, self.rank + 1
         count = self.resamples
         least = math.floor(count * self.level((fewest_below - 1) / count, min) + 1e-9) - 1
         most = math.ceil(count * self.level((most_below + 1) / count, max) - 1e-9) + 2
@@ -172,7 +176,21 @@ def ends_of(model: Model, setting: Setting) -> list[End]:
     return [End(model, side, setting.resamples, setting.slack) for side in (LOW, HIGH)]
 
 
-def against_law(end: End, trial: Trial) -> Iterator[Evidence]:
+def against_law(end: End, trial: Trial) -> Evidence | None:
+    """One implementation keeps to one quantile rule. Trying each rank in turn, rather than all
+    at once, leaves less room for ends that scatter too widely; it is slower, but risks no more."""
+    found = next(_strays(end, trial), None)
+    if found or trial.setting.design.aim is not Aim.SCATTER or end.is_corrected:
+        return found
+    for rank in range(*end.ranks(0, 0)):
+        evidence = next(_strays(replace(end, rank=rank), trial), None)
+        if evidence is None:
+            return None
+        found = found if found and found.aspect == "scatter" else evidence
+    return found
+
+
+def _strays(end: End, trial: Trial) -> Iterator[Evidence]:
     readings = sorted(trial.having(end.field), key=lambda each: end.side * -each.figures[end.field])
     values, calls = [reading.figures[end.field] for reading in readings], trial.calls
     for risk in RISKS if values else ():

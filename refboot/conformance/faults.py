@@ -42,6 +42,8 @@ FAULTS = {
     "nan-replicates": "undefined replicates are neither refused nor counted",
     "integer-statistic": "whole-number data or statistics lead to whole-number arithmetic",
     "constant-data": "data with no spread are mishandled",
+    "absolute-threshold": "a small spread is taken for none, by a threshold in absolute terms",
+    "needs-many-resamples": "it needs more resamples than the data have rows",
     "input-unchecked": "input that has no answer is not refused",
     # Intervals
     "wrong-method": "the interval is of another kind than was asked for",

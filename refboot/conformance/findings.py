@@ -26,6 +26,7 @@ class Grade(Enum):
     """The status for (a refusal, a crash or NaN, a wrong number)."""
 
     ORDINARY = (FAILED, FAILED, FAILED)
+    UNUSUAL = (WARNING, FAILED, FAILED)  # ordinary data, at a level or a B that is less common
     DEGENERATE = (PASSED, WARNING, FAILED)  # an answer exists, but it is fair to decline
     EXTREME = (WARNING, WARNING, WARNING)  # an answer exists, but it takes unusual care
     UNANSWERABLE = (PASSED, WARNING, WARNING)  # declining is best

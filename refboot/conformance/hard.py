@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .catalogue import SMALL
-from .findings import PASSED, SKIPPED, WARNING, Finding, Grade, unanswered
+from .findings import FAILED, PASSED, SKIPPED, WARNING, Finding, Grade, unanswered
 from .protocol import Reply
 from .session import Session
 from .survey import FIELDS, Traits, probe_data, why_not
@@ -69,14 +69,14 @@ def hard_input(session: Session, traits: Traits, name: str) -> Finding:
     case, declared = HARD_INPUTS[name], session.declared
     method = case.method or next(iter(traits.offers))
     if method not in traits.offers or not {"low", "high"} <= traits.offers[method]:
-        return Finding(name, SKIPPED, f"it needs the ends of a {method} interval")
+        return Finding(name, SKIPPED, "it needs the ends of an interval that is not offered")
     if (
         any(getattr(declared, setting) for setting in case.changes)
         or declared.statistic == "median"
     ):
         return Finding(name, SKIPPED, "a setting that it needs is fixed")
-    if declared.domain != "real" and len(case.data) > 1:
-        return Finding(name, SKIPPED, "its data are outside the declared domain")
+    if declared.domain != "real" or declared.scheme == "poisson":
+        return Finding(name, SKIPPED, "its data do not suit the declared domain or scheme")
     request = {**session.bootstrap(name, 0, case.data, method, 4000), **case.changes}
     reply = session.ask(request, risky=True)
     found = unanswered(request, reply, Grade.UNANSWERABLE, case.fault)
@@ -88,7 +88,7 @@ def hard_input(session: Session, traits: Traits, name: str) -> Finding:
 
 
 def _ends(reply: Reply) -> str:
-    return f"the interval is {reply.number('low'):.4g} to {reply.number('high'):.4g}"
+    return f"the interval is {reply.number('low'):.5g} to {reply.number('high'):.5g}"
 
 
 def undefined_replicates(session: Session, traits: Traits, name: str) -> Finding:
@@ -115,6 +115,21 @@ def undefined_replicates(session: Session, traits: Traits, name: str) -> Finding
         return found or Finding(name, PASSED)
     detail = f"{_ends(reply)}, with no count of the resamples that have no correlation"
     return Finding(name, WARNING, detail, "nan-replicates", request)
+
+
+def outermost_replicates(session: Session, traits: Traits, name: str) -> Finding:
+    """At this level the ends are the extreme replicates, so a single stray one shows in them."""
+    declared = session.declared
+    is_fixed = declared.level or declared.n_resamples or declared.domain in ("unit", "binary")
+    if is_fixed or not {"low", "high"} <= traits.offers.get("percentile", frozenset()):
+        return Finding(name, SKIPPED, "it needs percentile ends at a level and a B of its choice")
+    data = [10_000 + value for value in SMALL]
+    request = {**session.bootstrap(name, 0, data, "percentile", 399), "level": 0.995}
+    reply, slack = session.ask(request, risky=True), 1 + traits.precision.step(max(data))
+    if reply.number("low") < min(data) - slack or reply.number("high") > max(data) + slack:
+        detail = f"{_ends(reply)}, which reaches beyond the data; a replicate may be left unset"
+        return Finding(name, FAILED, detail, None, request)
+    return unanswered(request, reply, Grade.UNANSWERABLE, None) or Finding(name, PASSED)
 
 
 def whole_ranks(session: Session, traits: Traits, name: str) -> Finding:

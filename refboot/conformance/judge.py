@@ -14,7 +14,7 @@ from .spread import error_limits, mean_margin, normal_intervals, standard_errors
 from .trials import Evidence, Trial
 
 # DKW is blunt in the tails, where intervals are read, so these shares get a binomial test each.
-_SHARES = (1e-6, 1e-4, 0.001, 0.005, 0.025, 0.1, 0.25, 0.5)
+SHARES = (1e-6, 1e-4, 0.001, 0.005, 0.025, 0.1, 0.25, 0.5)
 _DKW_POINTS = 500
 
 
@@ -27,9 +27,10 @@ def contradictions(model: Model, trial: Trial) -> Iterator[Evidence]:
     if model.method == "normal":
         yield from normal_intervals(model, trial)
     else:
-        for judge in (against_law, against_replicates):
-            for end in ends_of(model, trial.setting):
-                yield from judge(end, trial)
+        ends = ends_of(model, trial.setting)
+        yield from filter(None, (against_law(end, trial) for end in ends))
+        for end in ends:
+            yield from against_replicates(end, trial)
     yield from standard_errors(model, trial)
 
 
@@ -85,7 +86,7 @@ def _shares(model: Model, trial: Trial, values: Sequence[float]) -> Iterator[str
             (count - bisect_left(values, point), "at least", law.at_least(point - slack)),
         ]
 
-    quantiles = [law.quantile(share) for share in (*_SHARES, *(1 - s for s in _SHARES[:-1]))]
+    quantiles = [law.quantile(share) for share in (*SHARES, *(1 - s for s in SHARES[:-1]))]
     for point in sorted({*quantiles}):
         beside = point + 2 * slack  # so that one count takes the value in, and the other not
         for found, side, chance in counts(beside):

@@ -12,7 +12,7 @@ from .findings import FAILED, PASSED, SKIPPED, Finding
 from .session import Session
 from .survey import Traits, why_not
 from .vector_format import Figures, Vector
-from .vectors_of_tests import permutations
+from .vectors import all_vectors
 
 _RESAMPLES = 9999
 _FEW = 99
@@ -20,7 +20,7 @@ _FEW = 99
 
 def sampled_permutation(source: str, session: Session, traits: Traits, name: str) -> Finding:
     """The hits are binomial about the exact p-value. Enumerating instead passes too."""
-    vector = next(each for each in permutations() if each.id == f"vector.permutation.{source}")
+    vector = next(each for each in all_vectors() if each.id == f"vector.permutation.{source}")
     fields = {**vector.request, "op": "permutation", "n_resamples": _RESAMPLES}
     request = session.request(name, 0, **fields)
     reply = session.ask(request, risky=True)

@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import json
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ..report.document import Block, Grid, Paragraph, Preformatted, Report, Reported, percent
+from ..report.document import (
+    WIDTH,
+    Block,
+    Grid,
+    Paragraph,
+    Preformatted,
+    Report,
+    Reported,
+    percent,
+    printable,
+)
 from ..report.records import record
 from .bounds import BUDGET
 from .declarations import Declarations
@@ -138,15 +149,15 @@ def _troubles(kind: str, findings: Sequence[Finding], shown: int) -> Iterator[Bl
         title = _title(fault)
         if fault is None and len(groups) > 1:
             title = "these cases are not accounted for above, and may have the same cause"
-        yield Paragraph(f"{kind}: {title}. {_DECLARE.get(fault or '', '')}")
+        heading = textwrap.fill(f"{kind}: {title}. {_DECLARE.get(fault or '', '')}", WIDTH)
         first = members[: shown if fault else _EVIDENCE_SHOWN]
-        lines = [f"  {each.id}: {each.detail}" for each in first]
+        lines = [_indented(f"{each.id}: {each.detail}") for each in first]
         if members[len(first) :]:
-            lines.append(f"  also: {_ids(members[len(first) :])}")
+            lines.append(_indented(f"also: {_ids(members[len(first) :])}"))
         requests = (json.dumps(each.request) for each in members if each.request)
         short = next((text for text in requests if len(text) <= _LONGEST_REQUEST), None)
         lines.append(f"  to reproduce: {short or 'see the request in the JSON report'}")
-        yield Preformatted("\n".join(lines))
+        yield Preformatted("\n".join([heading, *lines]))
 
 
 def _ids(findings: Sequence[Finding]) -> str:
@@ -184,15 +195,26 @@ def _not_checked(findings: Sequence[Finding]) -> Iterator[Block]:
     reasons: dict[str, list[Finding]] = {}
     for finding in findings:
         reasons.setdefault(finding.detail, []).append(finding)
-    for reason, members in reasons.items():
-        names = Counter(map(_family, members))
-        listed = ", ".join(
-            name if count == 1 else f"{name} ({count})" for name, count in names.items()
-        )
-        yield Paragraph(f"Not checked, because {reason}: {listed}.")
+    if reasons:
+        lines = (_indented(f"{reason}: {_families(each)}") for reason, each in reasons.items())
+        yield Preformatted("\n".join(["Not checked:", *lines]))
 
 
-def _family(finding: Finding) -> str:
-    """Vectors are many, so they are counted by their operation."""
-    parts = finding.id.split(".")
-    return ".".join(parts[:2]) if parts[0] in ("vector", "test") else finding.id
+def _families(findings: Sequence[Finding]) -> str:
+    """Cases whose ids start alike are counted, not listed."""
+    families: dict[str, list[str]] = {}
+    for finding in findings:
+        families.setdefault(".".join(finding.id.split(".")[:2]), []).append(finding.id)
+    return ", ".join(
+        ids[0] if len(ids) == 1 else f"{start} ({len(ids)})" for start, ids in families.items()
+    )
+
+
+def _indented(text: str) -> str:
+    return textwrap.fill(
+        printable(text),
+        WIDTH,
+        initial_indent="  ",
+        subsequent_indent="    ",
+        break_on_hyphens=False,
+    )

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from .catalogue import designs
 from .declarations import METHODS, Declarations
-from .designs import Design
+from .designs import Aim
 from .diagnosis import Diagnosis, Judged, diagnoses
 from .ends import ends_of
 from .findings import FAILED, PASSED, SKIPPED, Finding, Grade
@@ -25,52 +26,53 @@ _POOLED_ENOUGH = 4000
 
 def sampling_ids(declared: Declarations, *methods: str) -> list[str]:
     every = designs(declared)
-    return [design.id(method) for method in methods or METHODS for design in every]
+    return [
+        design.id(method)
+        for method in methods or METHODS
+        for design in every
+        if design.applies(method, True)
+    ]
 
 
 def run_method(
-    session: Session, traits: Traits, method: str, chosen: Sequence[Design], scatter: bool
+    session: Session, traits: Traits, method: str, scatter: bool
 ) -> Iterator[Judged | Finding]:
-    """The first method that is offered gets every design, and the others a core of them."""
-    is_first = method == next(iter(traits.offers)) and method != "studentized"
-    for design in chosen:
-        applies = method in design.methods if design.methods else is_first
-        if is_first and design.methods and "percentile" in design.methods:
-            applies = design.layout == "single" or applies
-        if not applies or not session.wants(design.id(method)):
+    is_first = method == next(iter(traits.offers))
+    for design in designs(session.declared):
+        if not design.applies(method, is_first) or not session.wants(design.id(method)):
             continue
         setting, calls = plan(session, traits, design, method)
         if _is_needless(session, traits, setting, scatter):
             continue
         reason = _obstacle(session, traits, setting)
-        model = None if reason else correct_model(setting, method)
-        if model is None:
+        if reason:
             yield Finding(setting.id, SKIPPED, reason)
-        elif design.grade is Grade.ORDINARY and setting.slack > model.law.sd / 2:
+            continue
+        model = correct_model(setting, method)
+        trial = run_trial(session, traits, setting, calls, _extreme_rank(model, setting))
+        evidence = _evidence(model, trial)
+        is_blurred = design.grade is Grade.ORDINARY and setting.slack > model.law.sd / 2
+        if is_blurred and not evidence and not trial.trouble:
             yield Finding(setting.id, SKIPPED, "the replies have too few digits for these data")
         else:
-            trial = run_trial(session, traits, setting, calls, _extreme_rank(model, setting))
-            yield Judged(trial, model, _evidence(model, trial))
+            yield Judged(trial, model, evidence)
 
 
 def _is_needless(session: Session, traits: Traits, setting: Setting, scatter: bool) -> bool:
     """Some designs only stand in for evidence that is otherwise out of reach."""
     design, declared = setting.design, session.declared
-    if design.name.startswith("digits"):
-        can_view = not traits.fresh and traits.reads_order and declared.statistic != "median"
+    if design.aim is Aim.VIEWS:
+        can_view = not traits.fresh and traits.reads_order
         return not (can_view and declared.n_resamples and setting.resamples < _POOLED_ENOUGH)
-    if design.name == "scatter":
-        return not (scatter and traits.fresh)
-    if design.layout == "blocks" and setting.method != "percentile":
-        return True
-    is_about_size = design.name in ("few-resamples", "many-resamples", "more-rows-than-resamples")
-    return is_about_size and declared.n_resamples is not None
+    return design.aim is Aim.SCATTER and not (scatter and traits.fresh)
 
 
 def _obstacle(session: Session, traits: Traits, setting: Setting) -> str:
     design, declared = setting.design, session.declared
-    if declared.level and design.name.startswith("level"):
+    if declared.level and design.aim is Aim.LEVEL:
         return "the level is fixed"
+    if declared.n_resamples and design.aim is Aim.RESAMPLES:
+        return "the number of resamples is fixed"
     if design.statistic and declared.statistic:
         return "the statistic is fixed"
     if design.statistic and not traits.reads_statistic:
@@ -104,19 +106,22 @@ def fitting_tie_rules(model: Model, trial: Trial) -> list[str]:
 
 
 def findings_of(group: Sequence[Judged]) -> list[Finding]:
-    """For the trials of one method. Two samples and blocks are code of their own, and are
-    diagnosed apart unless the same fault fits everything."""
+    """For the trials of one method. Two samples and blocks are diagnosed apart, since they
+    usually have code of their own."""
     named: dict[str, Diagnosis] = {}
     layouts = dict.fromkeys(each.trial.setting.design.layout for each in group)
     for layout in layouts:
         part = [each for each in group if each.trial.setting.design.layout == layout]
-        for diagnosis in diagnoses(part):
+        for diagnosis in islice(diagnoses(part), 1):
             named.update(dict.fromkeys(diagnosis.explained, diagnosis))
-            break
-    is_sound = not any(
-        each.evidence and each.trial.setting.design.grade is Grade.ORDINARY for each in group
-    )
+    is_sound = not any(map(_fails_on_ordinary_data, group))
     return [_finding(each, named.get(each.trial.setting.id), is_sound) for each in group]
+
+
+def _fails_on_ordinary_data(judged: Judged) -> bool:
+    design, trouble = judged.trial.setting.design, judged.trial.trouble
+    is_ordinary = design.grade is Grade.ORDINARY and design.layout == "single"
+    return is_ordinary and bool(judged.evidence or (trouble and trouble.status == FAILED))
 
 
 def _finding(judged: Judged, diagnosis: Diagnosis | None, is_sound: bool) -> Finding:

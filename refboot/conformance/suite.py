@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from . import hard, p_values, streams
-from .catalogue import designs
 from .declarations import METHODS, Declarations
 from .diagnosis import Judged, diagnoses
 from .findings import PASSED, SKIPPED, Finding
@@ -32,6 +31,7 @@ _BEFORE: dict[str, Case] = {
 }
 _AFTER: dict[str, Case] = {
     "seed.zero": streams.seed_repeats,
+    "edge.outermost": hard.outermost_replicates,
     "hard.whole-ranks": hard.whole_ranks,
     "hard.undefined-replicates": hard.undefined_replicates,
     **dict.fromkeys(hard.HARD_INPUTS, hard.hard_input),
@@ -81,7 +81,7 @@ def _run(session: Session, progress: Progress) -> None:
             findings.append(Finding(f"*.{method}", SKIPPED, traits.declined[method]))
         if method not in traits.offers:
             continue
-        outcomes = list(run_method(session, traits, method, designs(session.declared), scatter))
+        outcomes = list(run_method(session, traits, method, scatter))
         group = [each for each in outcomes if isinstance(each, Judged)]
         if _is_another_method(traits, method, group):
             reason = "the adapter answers for methods that it does not have"

@@ -15,11 +15,11 @@ from .protocol import Reply
 from .session import Session
 
 FIELDS = frozenset(["low", "high", "standard_error", "replicates"])
+NOTHING_TO_CHECK = "the reply holds no figure that can be checked"
 UNKNOWN = "no-such-name"
 
 _RESAMPLES = 1000
 _FRESH_CALLS = 8
-_COARSEST = 0.1  # whole numbers for data near 1 are a fault, not a way of printing
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ class Precision:
         """One unit in the last place of a figure of this size."""
         by_digits = 10.0 ** (math.floor(math.log10(magnitude or 1)) - self.digits + 1)
         by_decimals = 10.0**-self.decimals if self.decimals < 17 else 0.0
-        return max(
-            by_decimals, min(by_digits, _COARSEST * magnitude), 4e-6 * magnitude * self.single
-        )
+        return max(by_decimals, by_digits, 4e-6 * magnitude * self.single)
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,10 @@ def probe_data(session: Session) -> list[float]:
     """Data whose interval changes with the draws; a median or 0/1 scores need many rows for that.
     Sevenths never end, so every digit that the adapter cares to print shows."""
     declared = session.declared
-    rows = range(1, 402 if declared.domain == "binary" or declared.statistic == "median" else 14)
+    count = 61 if declared.scheme == "poisson" else 13  # enough that no resample is empty
+    rows = range(
+        1, 402 if declared.domain == "binary" or declared.statistic == "median" else count + 1
+    )
     values = [row * row * 37 % 809 + 1 for row in rows]
     if declared.domain == "binary":
         return [value % 2 for value in values]
@@ -68,7 +69,7 @@ def probe_data(session: Session) -> list[float]:
 def why_not(reply: Reply) -> str:
     if reply.error is not None:
         return f"the adapter's first reply was an error ({reply.error})"
-    return "the adapter answers unsupported"
+    return "the adapter answers unsupported" if reply.unsupported else NOTHING_TO_CHECK
 
 
 def survey(session: Session) -> Traits:
@@ -81,7 +82,7 @@ def survey(session: Session) -> Traits:
 
     wanted = [declared.method] if declared.method else METHODS
     first = {method: ask(0, data, method) for method in wanted}
-    offers = {name: reply.fields & FIELDS for name, reply in first.items() if reply.fields & FIELDS}
+    offers = {name: _usable(name, reply) for name, reply in first.items() if _usable(name, reply)}
     declined = {name: why_not(reply) for name, reply in first.items() if name not in offers}
     if not offers:
         return Traits(offers, declined, Precision(17, 17, False), True, True, frozenset(), True)
@@ -121,6 +122,12 @@ def survey(session: Session) -> Traits:
     )
 
 
+def _usable(method: str, reply: Reply) -> frozenset[str]:
+    """One end of a normal interval says neither where its centre is nor how wide it is."""
+    ends = frozenset(["low", "high"])
+    return reply.fields & (FIELDS - ends if method == "normal" and ends - reply.fields else FIELDS)
+
+
 def fingerprint(reply: Reply) -> tuple[str, ...]:
     """Equal for replies that differ only by the order of a sum or of the replicates."""
     figures = [reply.number(name) for name in ("low", "high", "standard_error")]
@@ -139,7 +146,8 @@ def _precision(replies: Sequence[Reply]) -> Precision:
     ]
     decimals = min((max(-int(x.exponent) for x in group) for group in printed), default=17)
     digits = min((max(len(x.digits) for x in group) for group in printed), default=17)
-    return Precision(max(decimals, 1), digits, any(map(_all_single, filter(None, groups))))
+    # Anything coarser is a fault, not a way of printing.
+    return Precision(max(decimals, 1), max(digits, 2), any(map(_all_single, filter(None, groups))))
 
 
 def _finite(values: Iterable[float]) -> list[float]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 
+from ..numeric.special import normal_quantile
 from .declarations import METHODS
 from .designs import Values
 from .law import Law, mixture
@@ -35,12 +36,12 @@ class Suspect:
 
 def suspects() -> Iterator[Suspect]:
     """Where several fit, the first is named, so the narrower explanations come first."""
-    yield from _summaries()
     yield from _intervals()
+    yield from _summaries()
     yield from _draws()
     yield from _layouts()
     for method in METHODS:
-        yield Suspect("wrong-method", partial(_as_method, method), method)
+        yield Suspect("wrong-method", partial(_as_method, method), f"it behaves as {method}")
 
 
 def _summaries() -> Iterator[Suspect]:
@@ -84,7 +85,10 @@ def _intervals() -> Iterator[Suspect]:
         def alter(model: Model, setting: Setting) -> Model | None:
             if model.method != "bca" or setting.statistic != "mean":
                 return None
-            return replace(model, acceleration=change(model.acceleration[0], setting))
+            acceleration = change(model.acceleration[0], setting)
+            # Near the pole and past it, the outcome depends on what else the code does.
+            is_near_pole = acceleration[1] * (0.3 - normal_quantile(model.tails[1])) > 0.9
+            return None if is_near_pole else replace(model, acceleration=acceleration)
 
         return alter
 

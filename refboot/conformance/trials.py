@@ -10,14 +10,14 @@ from functools import cached_property
 from ..numeric.exact import root
 from ..numeric.moments import moments
 from ..numeric.vectors import Floats
-from .designs import Design, digit_views
-from .findings import SKIPPED, Finding, Grade, unanswered
+from .designs import Aim, Design, digit_views
+from .findings import FAILED, SKIPPED, Finding, Grade, unanswered
 from .model import Setting
 from .protocol import Reply, Request
 from .session import DEFAULT_LEVEL, Session
-from .survey import Traits
+from .survey import NOTHING_TO_CHECK, Traits, why_not
 
-_MOST_CALLS = 400
+_MOST_CALLS = 800
 _LARGEST_CALL = 100_000  # resamples
 _SMALLEST_CALL = 1000
 _STUDENTIZED_SHARE = 1 / 8  # its resamples may each hold a whole bootstrap
@@ -93,7 +93,7 @@ def plan(session: Session, traits: Traits, design: Design, method: str) -> tuple
         method,
         design.statistic or declared.statistic or "mean",
         declared.scheme,
-        design.level or declared.level or DEFAULT_LEVEL,
+        declared.level or design.level or DEFAULT_LEVEL,
         size,
         slack / float(design.unit),
     )
@@ -106,8 +106,10 @@ def run_trial(session: Session, traits: Traits, setting: Setting, calls: int, ra
     is_thin = rank < _FEW_IN_A_TAIL or len(design.values) < _FEW_ROWS
     if grade is Grade.ORDINARY and (is_thin or setting.method == "studentized"):
         grade = Grade.DEGENERATE  # a pivot can be infinite on any data
+    elif grade is Grade.ORDINARY and (design.level or design.aim is Aim.RESAMPLES):
+        grade = Grade.UNUSUAL
     views = [design] * calls
-    if design.name.startswith("digits"):
+    if design.aim is Aim.VIEWS:
         views = [replace(design, values=view) for view in digit_views(len(design.values))]
     readings, trouble = [], None
     for call, view in enumerate(views):
@@ -121,10 +123,9 @@ def run_trial(session: Session, traits: Traits, setting: Setting, calls: int, ra
             method=setting.method,
         )
         is_required = request["op"] == "bootstrap" and not design.statistic
-        reply = session.ask(request, risky=grade is not Grade.ORDINARY or not is_required)
+        reply = session.ask(request, risky=grade.breakdown != FAILED or not is_required)
         if not is_required and design.grade is Grade.ORDINARY and reply.error and not call:
-            reason = f"the adapter's first reply was an error ({reply.error})"
-            return Trial(setting, [], 1, Finding(setting.id, SKIPPED, reason))
+            return Trial(setting, [], 1, Finding(setting.id, SKIPPED, why_not(reply)))
         found = unanswered(request, reply, grade, design.fault)
         outcome = found or _read(request, reply, setting, traits.offers[setting.method], grade)
         if isinstance(outcome, Reading):
@@ -146,7 +147,7 @@ def _read(
     given = {name: reply.number(name) for name in names if name in reply.numbers}
     replicates = reply.lists.get("replicates", [])
     if not given and not replicates:
-        return Finding(setting.id, SKIPPED, "the reply holds no figure that can be checked")
+        return Finding(setting.id, SKIPPED, NOTHING_TO_CHECK)
     figures: dict[str, float] = {
         name: (value if name == "standard_error" else value - offset) / unit
         for name, value in given.items()
@@ -157,6 +158,6 @@ def _read(
     if not math.isfinite(sum(values)) or (values and max(-values[0], values[-1]) > 1e100):
         broken.append("some replicates are not finite")
     if broken:
-        detail = f"{' and '.join(broken)}, with no error to say why"
+        detail = f"{', '.join(broken)}, with no error to say why"
         return Finding(setting.id, grade.breakdown, detail, design.fault, request)
     return Reading(request, figures, values)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from .findings import PASSED, SKIPPED, Finding, Grade, unanswered
 from .protocol import Reply
 from .session import Session
-from .survey import Precision, why_not
+from .survey import NOTHING_TO_CHECK, Precision, why_not
 from .vector_format import ABSOLUTE, RELATIVE, Figures, Vector
 from .vectors import all_vectors
 
@@ -40,7 +40,7 @@ def check_vectors(session: Session, precision: Precision) -> Iterator[Finding]:
 def judge_vector(vector: Vector, reply: Reply, precision: Precision) -> Finding:
     names = [name for name in (*vector.expected, *vector.ranges) if name in reply.fields]
     if not names and vector.expected:
-        return Finding(vector.id, SKIPPED, "the reply holds no figure that can be checked")
+        return Finding(vector.id, SKIPPED, NOTHING_TO_CHECK)
     relative = RELATIVE if vector.grade is Grade.ORDINARY else _ILL_CONDITIONED
 
     def near(figures: Figures, name: str, tolerance: float = relative) -> bool:

@@ -238,7 +238,7 @@ class AccelerationFromReplicates(Bootstrap):
         return super().influence({"jackknife": run.get("replicates", run["jackknife"])})
 
 
-@fault("acc-wrong-power", "sample.bca.skewed", "invariance.bca.scale-down")
+@fault("acc-wrong-power", "sample.bca.level-50", "invariance.bca.scale-down")
 class FourthPowers(Bootstrap):
     def acceleration(self, influence):
         return sum(u**4 for u in influence) / (6 * sum(u**2 for u in influence) ** 1.5)

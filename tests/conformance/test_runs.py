@@ -1,0 +1,179 @@
+"""Selecting cases, the verdict, the command line, and the error budget."""
+
+import json
+import math
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+import refboot as rb
+from refboot.cli.main import main
+from refboot.conformance import bounds, ends, judge, spread
+from refboot.conformance.catalogue import designs
+from refboot.conformance.declarations import METHODS, Declarations
+from refboot.conformance.designs import digit_views
+from refboot.conformance.references import exact_law, reference_law
+from refboot.conformance.suite import case_ids
+from tests.conformance.implementation import Bootstrap, one_operation
+from tests.conformance.listed_faults import SkipLast
+
+MINIMAL = [sys.executable, str(Path(__file__).parents[2] / "docs" / "adapters" / "minimal.py")]
+SMALL_RUN = {"only": ["*.skewed", "*.near-overflow"], "effort": 0.02, "method": "percentile"}
+
+
+def command(capsys, *words):
+    status = main(["check", "--only", "*.skewed", "--effort", "0.02", *words])
+    return status, *capsys.readouterr()
+
+
+@pytest.mark.parametrize("reply", [{"unsupported": True}, {"error": "no"}, {}, {"low": None}])
+def test_a_run_that_checked_nothing_does_not_pass(reply):
+    result = rb.check(lambda request: reply)
+    assert (result.verdict, result.passed, bool(result)) == ("undecided", False, False)
+    assert "*.percentile" in str(result)
+
+
+def test_a_weakness_on_extreme_input_fails_only_a_strict_run():
+    lenient, strict = (rb.check(Bootstrap(), strict=each, **SMALL_RUN) for each in (False, True))
+    assert lenient.passed
+    assert [each.fault for each in lenient.warnings] == ["overflow"]
+    assert strict.faults == ("overflow",)
+
+
+def test_expected_failures_pass_and_stale_ones_are_noted():
+    expected = ["hard.percentile.near-overflow", "sample.percentile.skewed"]
+    result = rb.check(Bootstrap(), strict=True, expected_failures=expected, **SMALL_RUN)
+    assert [each.status for each in result.findings] == ["passed", "expected"]
+    assert result.passed
+    assert "sample.percentile.skewed was expected to fail" in result.notes[0]
+    assert rb.check(SkipLast(), expected_failures=expected, **SMALL_RUN).verdict == "undecided"
+
+
+def test_a_run_repeats_and_a_case_gets_the_same_requests_when_run_alone():
+    def evidence(**options):
+        result = rb.check(one_operation(SkipLast()), **{**SMALL_RUN, **options})
+        return result.failures[0]
+
+    assert evidence() == evidence(only="sample.percentile.skewed") != evidence(seed=1)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"only": "sample.percentle"}, "no case matches"),
+        ({"skip": [3]}, "must be ids"),
+        ({"level": 95}, "write 0.95"),
+        ({"n_resamples": 3}, "from 10"),
+        ({"method": "abc"}, "choose from percentile"),
+        ({"effort": 0}, "from 0.01"),
+        ({"timeout": math.nan}, "finite"),
+        ({"adapter": "node my.js"}, "list of words"),
+    ],
+)
+def test_bad_arguments_are_refused(options, message):
+    with pytest.raises(rb.RefbootError, match=message):
+        rb.check(**{"adapter": Bootstrap(), **options})
+
+
+def test_a_function_that_returns_the_wrong_shape_is_told_so():
+    assert (
+        "must return (low, high)" in rb.check_function(lambda x: (1, 2, 3), n_resamples=99).stopped
+    )
+
+
+def test_a_function_that_sorts_its_argument_in_place_gets_a_warning():
+    def interval(data):
+        data.sort()
+        return data[0], data[-1]
+
+    result = rb.check_function(interval, n_resamples=99, only="draws.data-kept")
+    assert [each.fault for each in result.warnings] == ["data-altered"]
+
+
+def test_the_command_passes_the_minimal_adapter(capsys):
+    status, out, _ = command(capsys, "--json", "--", *MINIMAL)
+    report = json.loads(out)
+    assert (status, report["format"], report["passed"]) == (0, "refboot.check", True)
+
+
+def test_the_exit_status_tells_the_other_outcomes_apart(capsys, tmp_path):
+    def replying(text):
+        return ["--", sys.executable, "-Suc", f"import sys\nfor _ in sys.stdin: print({text!r})"]
+
+    wrong = replying('{"low": 0, "high": 1}')
+    assert command(capsys, *wrong)[0] == 1
+    status, out, _ = command(capsys, *replying('{"error": "\\u001b[2J"}'))
+    assert (status, "\x1b" in out) == (3, False)
+    status, out, err = command(capsys, *replying("hello"))
+    assert (status, out) == (2, "")
+    assert "printed 'hello'" in err
+    listed = tmp_path / "known.txt"
+    listed.write_text("# known\nsample.percentile.skewed  # too wide\n")
+    assert "1 failed as expected" in command(capsys, "--expected-failures", str(listed), *wrong)[1]
+    assert command(capsys)[0] == command(capsys, "--expected-failures", "absent", *wrong)[0] == 2
+
+
+def test_no_run_has_more_cases_than_the_budget_allows():
+    for declared in (Declarations(), Declarations(domain="binary")):
+        ids = case_ids(declared)
+        assert len(ids) == len(set(ids))
+        sampled = sum(
+            design.applies(method, method == METHODS[0])
+            for method in METHODS
+            for design in designs(declared)
+        )
+        others = [
+            name for name in ids if name.startswith(("draws", "test")) or name.count(".") == 1
+        ]
+        assert sampled + len(others) <= bounds.MOST_CASES
+
+
+def test_no_case_makes_more_comparisons_than_the_budget_allows():
+    of_ends = 2 * 3 * len(ends.RISKS)  # two ends; too far out, too far in, and both
+    of_shares = 2 * (2 * len(judge.SHARES) - 1) + 1  # both sides of each, and DKW
+    of_moments = 3 * 3 + 2 * 3  # three spreads and two means, each with its chance of truncation
+    assert of_ends + of_shares + of_moments <= bounds.MOST_COMPARISONS
+
+
+@pytest.mark.parametrize(
+    ("trials", "chance", "risk"), [(40, 0.2, 1e-9), (300, 0.5, 0.25), (9, 0.04, 1e-4)]
+)
+def test_the_binomial_limit_is_the_least_that_keeps_its_risk(trials, chance, risk):
+    p = Fraction(chance)
+
+    def beyond(count):
+        return sum(
+            math.comb(trials, k) * p**k * (1 - p) ** (trials - k)
+            for k in range(count + 1, trials + 1)
+        )
+
+    limit = bounds.most_likely(trials, chance, risk)
+    assert beyond(limit) <= risk < beyond(limit - 1)
+
+
+def test_the_limits_of_a_standard_error_keep_their_risk_where_it_can_be_computed():
+    """With one draw from 0 and 1, the variance of B replicates follows from a binomial count."""
+    count, law = 3000, exact_law((0, 0, 0, 0, 1), size=1)
+    least, most = spread.error_limits(law, count, 1)
+    outside = sum(
+        math.comb(count, ones) * 4 ** (count - ones)
+        for ones in range(count + 1)
+        if not least <= math.sqrt(ones * (count - ones)) / count <= most
+    )
+    assert 0 < outside / 5**count < bounds.RISK
+    assert 0.33 < least < 0.4 < most < 0.45
+
+
+def test_the_digits_of_an_index_are_independent():
+    assert len(set(zip(*digit_views(256)))) == 256
+
+
+def test_the_poisson_law_has_the_variance_of_its_formula():
+    """Given N > 0 draws the variance is s^2 / N, and E[1/N] = 1/n + 1/n^2 + 2/n^3 + 6/n^4 ..."""
+    design = next(
+        each for each in designs(Declarations(scheme="poisson")) if each.name == "last-only"
+    )
+    inverse = sum(math.factorial(power) / 41 ** (power + 1) for power in range(12))
+    assert reference_law(design, "mean", "poisson").variance == pytest.approx(40 / 41**2 * inverse)
