@@ -86,7 +86,7 @@ def load_columns(
     if arguments.group:
         return _load_long(arguments, sheet, [*numbers, *texts], labels)
     if unnamed != 0:
-        numbers = [*stated, *numbers] or _choose(sheet, [*texts, *labels, *weights], unnamed)
+        numbers = [*(stated or _choose(sheet, [*texts, *labels, *weights], unnamed)), *numbers]
     numbers = [*numbers, *weights]
     alias = _unnamed_column(sheet, stated, [*texts, *labels]) if UNNAMED in numbers else None
     if alias and set(numbers) <= {UNNAMED, alias}:

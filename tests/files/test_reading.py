@@ -151,6 +151,7 @@ def test_a_doubtful_file_is_refused_and_an_option_settles_it(content, message, o
         ("x\n170 180\n171 181\n", "line 2.*one number or several"),
         ("x,r\n1.234,a\n1.000.000,b\n", "line 3.*--decimal"),
         ("x\n1\n2\nTotal\n3\n", "line 4.*summary"),
+        ('x,r\n1,same\n2,"\n3,other\n4,"\n5,end\n', "line 3.*quotation mark"),
         ("0,5\n0,25\n", "line 1.*--decimal"),
         ("g,v\nx,1\ny,2\n", "no column 'x'.*--group"),
         ("x,x\n1,2\n", "more than one column"),
@@ -238,6 +239,11 @@ def test_labels_are_text_in_comparisons_and_numbers_in_strata():
 def test_x_stands_for_the_only_column_of_numbers():
     assert loaded("g,change\na,1\nb,2\n", 'mean(x[g == "a"])').data["x"] == [1, 2]
     assert values("a,b\n1,2\n3,4\n", "mean(x < 3)", "--value b") == [2, 4]
+
+
+def test_a_bare_statistic_does_not_borrow_the_column_of_another():
+    with pytest.raises(RefbootError, match="all hold numbers"):
+        loaded("a,b\n1,2\n3,4\n", "mean() - median(b)")
 
 
 def test_strata_keep_independent_columns_in_step():

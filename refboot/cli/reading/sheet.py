@@ -72,8 +72,23 @@ class Sheet(NamedTuple):
                 cells = (cells + [""] * width)[:width]
             kept += cells if everything else map(cells.__getitem__, positions)
             lines.append(line)
+        if not self.is_list and sum(map(bool, self.text[lines[0] - 1 :])) > len(lines):
+            self._refuse_swallowed_rows(lines, positions)
         step = len(positions)
         return [Column(self.names[at], kept[k::step], lines) for k, at in enumerate(positions)]
+
+    def _refuse_swallowed_rows(self, starts: Sequence[int], positions: Sequence[int]) -> None:
+        """Two stray quotation marks, such as dittos, make one cell of all the rows between them."""
+
+        def is_row(line: int) -> bool:
+            cells = self.text[line - 1].split(self.layout.separator)
+            return len(cells) == len(self.names) and any(is_number(cells[at]) for at in positions)
+
+        for start, following in zip(starts, [*starts[1:], len(self.text) + 1]):
+            if any(map(is_row, range(start + 1, following))) and is_row(start):
+                raise RefbootError(
+                    f"line {start}: a quotation mark makes one cell of the rows below; remove it"
+                )
 
     def usual_mark(self) -> str:
         """The mark that is taken as decimal in 1.234 or 1,234 without proof; "" if neither is."""
