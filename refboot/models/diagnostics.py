@@ -9,7 +9,7 @@ from operator import mul, sub
 from typing import NamedTuple
 
 from ..numeric.exact import to_float
-from ..numeric.linear import Matrix, cross_products, dot, solve
+from ..numeric.linear import Matrix, Solution, cross_products, dot, solve
 from ..numeric.special import chi_square_tail, f_tail
 from .formula import term_label
 from .regression import Regression
@@ -60,12 +60,25 @@ def breusch_pagan(regression: Regression) -> Significance | None:
     pairs = zip(regression.weights.numerators, shortened(regression.residuals.numerators))
     squares = [weight * residual**2 for weight, residual in pairs]
     total = dot(squares, squares) - Fraction(sum(squares) ** 2, rows)
-    solution = solve(cross_products([[1] * rows, *regression.integers[:-1], squares]))
-    count = len(regression.columns) - len(solution.dependent)
+    design = regression.integers[:-1]
+    design = design if regression.layout.formula.has_intercept else [[1] * rows, *design]
+    solution = _solved(design, regression)
+    dependent = solution.dependent
+    count = len(design) - len(dependent) - 1
     if not total or not count:
         return None
-    statistic = rows * (1 - solution.residual_squares / total)
+    moments = [0 if at in dependent else dot(column, squares) for at, column in enumerate(design)]
+    fitted = dot(moments, [dot(row, moments) for row in solution.inverse])
+    explained = Fraction(fitted, solution.determinant) - Fraction(sum(squares) ** 2, rows)
+    statistic = rows * explained / total
     return Significance(to_float(statistic), chi_square_tail(statistic, count), (count,))
+
+
+def _solved(design: Matrix, regression: Regression) -> Solution:
+    """For the inverse of X'X. In a plain fit that is known already."""
+    if len(design) == len(regression.columns) and not regression.weight_name:
+        return regression.solution
+    return solve(cross_products([*design, [0] * len(regression)]))
 
 
 def durbin_watson(regression: Regression) -> Significance | None:
@@ -77,8 +90,11 @@ def durbin_watson(regression: Regression) -> Significance | None:
     residuals = list(map(mul, roots, shortened(regression.residuals.numerators)))
     steps = _differences(residuals)
     statistic = Fraction(dot(steps, steps), dot(residuals, residuals))
-    design = [list(map(mul, roots, column)) for column in regression.integers[:-1]]
-    mean, variance = _durbin_watson_moments(design)
+    # The moments barely depend on the weights, and short integers are far quicker to solve for.
+    spare = max(0, min(roots).bit_length() - 12)
+    coarse = [root >> spare for root in roots]
+    design = [list(map(mul, coarse, column)) for column in regression.integers[:-1]]
+    mean, variance = _durbin_watson_moments(design, _solved(design, regression))
     if not variance:
         return Significance(to_float(statistic), 1.0)
     total = mean * (4 - mean) / variance - 1
@@ -90,11 +106,10 @@ def durbin_watson(regression: Regression) -> Significance | None:
     return Significance(to_float(statistic), min(1.0, 2 * min(lower, upper)))
 
 
-def _durbin_watson_moments(design: Matrix) -> tuple[Fraction, Fraction]:
+def _durbin_watson_moments(design: Matrix, solution: Solution) -> tuple[Fraction, Fraction]:
     """With d = e'Ae / e'e, M the residual projection and v its rank:
     E d = tr(MA) / v, and var d = 2 (tr(MAMA) - tr(MA) E d) / (v (v + 2))."""
     rows, degrees = len(design[0]), len(design[0]) - len(design)
-    solution = solve(cross_products([*design, [0] * rows]))
     inverse, determinant = solution.inverse, solution.determinant
     steps = list(map(_differences, design))
     bends = [_differences([0, *column, 0]) for column in steps]  # -AX

@@ -18,13 +18,13 @@ from ..expressions.table import Resample, Samples, Table
 from ..kernels.jackknife import leave_one_out
 from ..numeric.arithmetic import square_root
 from ..numeric.errors import OutOfReach, RefbootError, brief, require_choice
-from ..numeric.reading import read_numbers
 from ..numeric.vectors import Floats, Scaled, Vector
 from ..resampling.rows import Ordinary
 from ..resampling.scheme import Scheme
 from .dependence import watched_columns
+from .new_errors import FixedDesign, NewErrors, Residuals, with_new_errors
 from .quantities import Quantities, read_quantities
-from .refitting import FixedDesign, NewErrors, Residuals, by_rows, with_new_errors
+from .refitting import by_rows
 from .regression import MAX_CELLS, Regression
 from .sources import only
 
@@ -76,12 +76,15 @@ class FitProblem(Problem):
         return False
 
     def error_statistic(self, choice: object, stream: str) -> tuple[str, Statistic]:
-        has_formula = self.subject.quantities.combinations is not None
+        has_formula = bool(self.subject.quantities.design)
         is_fixed = isinstance(self.scheme, FixedDesign)
         if choice is None:  # the formula assumes equal variances, as only this scheme does
             choice = (
                 "formula" if has_formula and isinstance(self.scheme, Residuals) else "jackknife"
             )
+        if choice == "formula" and has_formula and isinstance(self.statistic, NewErrors):
+            errors = self.subject.quantities.formula_errors(self.subject.regression)
+            return "formula", replace(self.statistic, quantities=errors)
         if (choice == "formula" and has_formula) or (choice == "jackknife" and is_fixed):
             return str(choice), _Errors(self.subject, self.statistic, choice == "formula")
         if is_fixed or not str(choice).startswith(("jackknife", "nested")):
@@ -127,15 +130,10 @@ class _Errors:
             return replace(fit, response=response)
         return self.subject.regression.take(resample[0])
 
-    @cached_property
-    def _design(self) -> list[Scaled]:
-        combinations = self.subject.quantities.combinations or ()
-        return [read_numbers(weights) for weights in zip(*combinations)]
-
     def _formula(self, fit: Regression) -> Sequence[float]:
         if fit.solution.dependent or fit.degrees < 1:
             return [math.nan] * len(self.names)
-        return square_root(fit.prediction_variances(self._design)).values
+        return square_root(fit.prediction_variances(self.subject.quantities.design)).values
 
     def _jackknife(self, fit: Regression) -> Sequence[float]:
         statistic = by_rows(fit, self.subject.quantities, self.samples)
@@ -154,7 +152,7 @@ def pose(model: Fit, statistic: object, at: object, scheme: Scheme, engine: str)
     samples = (Table({**regression.table.cells, **only(source, labels).cells}),)
     subject = Subject(regression, read_quantities(regression, statistic, at), samples)
     bound: Statistic = (
-        with_new_errors(regression, subject.quantities, samples, scheme)
+        with_new_errors(regression, subject.quantities, samples, scheme, engine == "literal")
         if isinstance(scheme, FixedDesign)
         else subject.by_rows
     )

@@ -16,7 +16,7 @@ from ..expressions.names import match_name
 from ..expressions.parser import MAX_DEPTH, Call, Literal, Name, Node, column_names, parse
 from ..numeric.errors import OutOfReach, RefbootError, brief
 
-MAX_COEFFICIENTS = 300
+MAX_COEFFICIENTS = 200
 MAX_LENGTH = 20_000
 
 _QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""

@@ -5,16 +5,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from operator import mul, sub
 from typing import Any
 
 from ..expressions.operations import evaluate
-from ..expressions.parser import Name, Node, column_names, parse
+from ..expressions.parser import Call, Literal, Name, Node, column_names, parse
 from ..numeric.arithmetic import divide, multiply, scale, square_root, subtract
 from ..numeric.errors import RefbootError, brief
 from ..numeric.linear import Matrix, combination
+from ..numeric.reading import read_numbers
 from ..numeric.vectors import Ratios, Scaled, Vector, constant
 from .formula import quote_names, resolve_names
 from .layout import Rows
@@ -50,16 +52,29 @@ class Quantities:
     notes: Sequence[str]
 
     @property
+    def names(self) -> tuple[str, ...]:
+        """One more than was asked for. The last number is undefined just where the design is
+        rank-deficient, so that those resamples can be counted."""
+        return (*self.trees, "")
+
+    @cached_property
     def needs_squares(self) -> bool:
         leaves = {name for tree in self.trees.values() for name in column_names(tree)}
         return not leaves.issubset(self.linear)
 
-    @property
-    def combinations(self) -> list[Sequence[Fraction]] | None:
-        """Those of the quantities themselves, if every one is a coefficient or a prediction."""
+    @cached_property
+    def design(self) -> Sequence[Scaled]:
+        """The quantities as rows of a design; empty unless each is a coefficient or prediction."""
         names = [tree.name for tree in self.trees.values() if isinstance(tree, Name)]
-        is_plain = len(names) == len(self.trees) and not self.needs_squares
-        return [self.linear[name] for name in names] if is_plain else None
+        if len(names) < len(self.trees) or self.needs_squares:
+            return []
+        return [read_numbers(column) for column in zip(*(self.linear[name] for name in names))]
+
+    def formula_errors(self, regression: Regression) -> Quantities:
+        """While the design stays, the standard error of each is the RMSE times a constant."""
+        factors = square_root(regression.variance_factors(self.design)).values
+        products = (Call("*", (Literal(Fraction(factor)), Name("rmse"))) for factor in factors)
+        return replace(self, trees=dict(zip(self.trees, products)), linear={})
 
     def evaluate(self, regression: Regression, refits: Refits) -> tuple[Vector, ...]:
         def known(node: Node) -> Vector | None:
@@ -69,8 +84,9 @@ class Quantities:
                 return _combined(self.linear[node.name], regression, refits)
             return _summary(node.name, regression, refits)
 
-        length = len(refits.determinants)
-        return tuple(evaluate(tree, length, known) for tree in self.trees.values())
+        is_solved = [1 if determinant else 0 for determinant in refits.determinants]
+        values = (evaluate(tree, len(is_solved), known) for tree in self.trees.values())
+        return (*values, Ratios(is_solved, is_solved))
 
 
 def read_quantities(regression: Regression, statistic: object, at: object) -> Quantities:

@@ -13,9 +13,10 @@ from fractions import Fraction
 from functools import cached_property
 
 from ..expressions.table import Table
+from ..numeric.arithmetic import scale
 from ..numeric.errors import OutOfReach, RefbootError, brief
 from ..numeric.linear import Matrix, Solution, combination, cross_products, quadratic_forms, solve
-from ..numeric.vectors import Scaled, constant
+from ..numeric.vectors import Scaled, Vector, constant
 from .layout import Layout, Rows
 
 MAX_PRODUCTS = 10**9  # rows x coefficients^2
@@ -110,8 +111,8 @@ class Regression:
 
     def covariance(self, first: int, second: int) -> Fraction:
         """An entry of s^2 (X'WX)^-1."""
-        scale = self.columns[first].denominator * self.columns[second].denominator
-        entry = self.solution.inverse[first][second] * scale * self.weights.denominator
+        unit = self.columns[first].denominator * self.columns[second].denominator
+        entry = self.solution.inverse[first][second] * unit * self.weights.denominator
         return self.residual_variance * Fraction(entry, self.solution.determinant)
 
     @cached_property
@@ -133,13 +134,14 @@ class Regression:
         numerators = combination(columns, self.solution.coefficients)
         return Scaled(numerators, self.solution.determinant * self.response.denominator * common)
 
-    def prediction_variances(self, design: Sequence[Scaled]) -> Scaled:
+    def prediction_variances(self, design: Sequence[Scaled]) -> Vector:
         """s^2 x' (X'WX)^-1 x: the variance of the fitted mean at each new row."""
+        return scale(self.variance_factors(design), self.residual_variance)
+
+    def variance_factors(self, design: Sequence[Scaled]) -> Scaled:
         columns, common = self._in_fitted_units(design)
-        unit = self.residual_variance * self.weights.denominator
-        unit /= self.solution.determinant * common**2
-        forms = quadratic_forms(columns, self.solution.inverse)
-        return Scaled([form * unit.numerator for form in forms], unit.denominator)
+        forms, unit = quadratic_forms(columns, self.solution.inverse), self.weights.denominator
+        return Scaled([form * unit for form in forms], self.solution.determinant * common**2)
 
     def _in_fitted_units(self, design: Sequence[Scaled]) -> tuple[Matrix, int]:
         """New rows on the scale of the fitted integers, over one denominator."""

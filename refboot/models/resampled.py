@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..api.bootstrap import RESAMPLES, BootstrapResult, Run, _replicates, require_resamples
+from ..api.bootstrap import RESAMPLES, BootstrapResult, Run, require_resamples, run_replicates
 from ..api.execution import Progress
 from ..api.jackknife import JackknifeResult, JackknifeResults
 from ..api.problem import choose_scheme
@@ -24,7 +24,7 @@ from ..resampling.scheme import Scheme
 from ..streams.choose import choose_stream
 from .capability import LONG_RUN, UNSETTLED
 from .fit_problem import FitProblem, pose, require_reach
-from .refitting import FixedDesign, Residuals, Wild
+from .new_errors import FixedDesign, Residuals, Wild
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -108,7 +108,7 @@ def bootstrap_fit(
     elif run.conventions.acceleration == "regression":
         raise RefbootError('the acceleration by regression needs drawn rows; say by="rows"')
     values = estimates(problem.statistic)  # refuses before the long part
-    *vectors, marker = _replicates(problem.statistic, problem, run, executor, progress)
+    *vectors, marker = run_replicates(problem.statistic, problem, run, executor, progress)
     deficient = len(marker) - len(defined_positions(marker))
     found = enumerate(zip(problem.statistic.names, values, vectors))
     results = [

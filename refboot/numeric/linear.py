@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import compress
 from operator import mul
 
 Matrix = Sequence[Sequence[int]]
@@ -48,9 +49,18 @@ def cross_products(columns: Matrix, weights: Sequence[int] | None = None) -> lis
     products: list[list[int]] = []
     for place, column in enumerate(columns):
         weighted = column if weights is None else list(map(mul, weights, column))
-        known = [row[place] for row in products]
-        products.append(known + [dot(weighted, other) for other in columns[place:]])
+        _, (own, *others) = _where_nonzero(column, [weighted, *columns[place:]])
+        products.append([row[place] for row in products] + [dot(own, other) for other in others])
     return products
+
+
+def _where_nonzero(column: Sequence[int], columns: Matrix) -> tuple[Sequence[int], Matrix]:
+    """The rows that matter to a product with this column, and the columns cut down to them.
+    Only a column that is mostly 0, as a category's are, repays the cutting."""
+    if 4 * column.count(0) < 3 * len(column):
+        return range(len(column)), columns
+    rows = list(compress(range(len(column)), column))
+    return rows, [[other[row] for row in rows] for other in columns]
 
 
 def combination(columns: Matrix, multipliers: Sequence[int]) -> list[int]:
@@ -67,8 +77,10 @@ def quadratic_forms(columns: Matrix, matrix: Matrix) -> list[int]:
     totals = [0] * len(columns[0])
     for place, column in enumerate(columns):
         doubled = [2 * entry for entry in matrix[place][:place]]
-        inner = combination(columns, [*doubled, matrix[place][place]])
-        totals = [total + value * other for total, value, other in zip(totals, column, inner)]
+        rows, earlier = _where_nonzero(column, columns[: place + 1])
+        inner = combination(earlier, [*doubled, matrix[place][place]])
+        for row, value, other in zip(rows, earlier[-1], inner):
+            totals[row] += value * other
     return totals
 
 

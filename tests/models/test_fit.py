@@ -200,6 +200,27 @@ def test_what_is_zero_over_zero_is_none():
     assert "no R^2" in str(model) and json.loads(model.to_json())["r_squared"] is None
 
 
+def test_categories_with_many_labels():
+    """Their columns are mostly 0, which the products take a shorter way through."""
+    y = [row * row % 17 for row in range(36)]
+    model = rb.fit({"g": [f"L{row % 12}" for row in range(36)], "y": y}, "y ~ 0 + g")
+    means = [Fraction(sum(y[row % 12 :: 12]), 3) for row in range(36)]
+    assert (model.fitted, model.leverage) == (tuple(map(float, means)), (1 / 3,) * 36)
+    with_intercept = rb.fit(model.source.cells, "y ~ g")
+    assert model.breusch_pagan == with_intercept.breusch_pagan
+
+
+def test_jobs_past_the_limits_are_refused_at_once():
+    rows = range(600)
+    table = {"id": [f"L{row % 300}" for row in rows], "x": rows, "y": [row % 7 for row in rows]}
+    with pytest.raises(rb.OutOfReach, match="more than 200"):
+        rb.fit(table, "y ~ id")
+    with pytest.raises(rb.OutOfReach, match="would take minutes"):
+        rb.fit(table, "y ~ poly(x, 60)")
+    with pytest.raises(rb.OutOfReach, match="10,000,000 exact refits"):
+        rb.fit(table, "y ~ poly(x, 9)").bootstrap(n_resamples=10**7)
+
+
 def test_a_fit_is_a_value():
     table = {name: list(cells) for name, cells in LINE.items()}
     model = rb.fit(table, "y ~ x")
@@ -225,7 +246,7 @@ def test_a_fit_is_a_value():
         ("g ~ x", "text"),
         ("y ~ C(five)", "explains nothing"),
         ("y ~ poly(x, 13)", "at least 15 rows"),
-        ("y ~ " + "*".join(f"x^{power}" for power in range(1, 40)), "more than 300"),
+        ("y ~ " + "*".join(f"x^{power}" for power in range(1, 40)), "more than 200"),
         ("y ~ " + "(x + " * 900 + "x" + ")" * 900, "nest"),
     ],
     ids=lambda text: str(text)[:30],

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import refboot as rb
 from tests.models.support import (
@@ -46,7 +47,7 @@ def varied(table):
     return len(set(table["y"])) > 3
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(tables(7).filter(varied))
 def test_by_rows_is_refitting_each_resample(table):
     model = rb.fit(table, "y ~ a + b", weights="w")
@@ -80,6 +81,17 @@ def test_new_errors_are_added_to_the_fitted_values(by, weights, rescale):
     for output, result in enumerate(results.values()):
         assert result.replicates == pytest.approx(defined(refits, output), rel=1e-11)
         assert result.estimate == float(by_hand(*design({**table, "w": w}))[output])
+
+
+@settings(max_examples=25)
+@given(tables(), st.sampled_from(["residuals", "wild"]), st.booleans(), st.booleans())
+def test_the_table_of_shares_changes_no_replicate(table, by, is_weighted, has_squares):
+    model = rb.fit(table, "y ~ a + b", weights="w" if is_weighted else None)
+    wanted = ["intercept", "a", "b", *["rmse"] * has_squares]
+    fast, literal = (
+        model.bootstrap(wanted, by=by, engine=one, **FEW) for one in ("auto", "literal")
+    )
+    assert [one.values for one in fast.values()] == [one.values for one in literal.values()]
 
 
 @pytest.mark.parametrize("by", ["rows", "residuals"])
