@@ -85,8 +85,9 @@ def new_rows_from(arguments: argparse.Namespace, model: Fit) -> Columns | None:
 def assignments(texts: Sequence[str], option: str) -> dict[str, str]:
     found = {}
     for text in texts:
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not (name and equals) or name.strip("`") in found:
+        match = re.fullmatch(r"(?:`([^`]+)`\s*|([^=]+))=(.*)", text.strip(), re.DOTALL)
+        name = (match[1] or match[2]).strip() if match else ""
+        if not match or name in found:
             raise RefbootError(f"write {option} NAME=..., once for each name, not {brief(text)}")
-        found[name.strip("`")] = value
+        found[name] = match[3].strip()
     return found

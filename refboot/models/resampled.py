@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -66,15 +67,20 @@ class FitBootstrap(BootstrapResult):
             "standard error and the bias; rely on the percentile interval.",
         )
 
-    def _scheme_notes(self) -> list[str]:
+    def _scheme_notes(self) -> Iterator[str]:
         scheme, regression = self.problem.scheme, self.problem.subject.regression
         ratio = math.sqrt(regression.degrees / len(regression))
         if isinstance(scheme, FixedDesign) and not scheme.rescale and ratio < _SHRUNK:
-            return [
+            yield (
                 f"Residuals are smaller than the errors behind them, here by {1 - ratio:.0%}, "
-                "and so is this spread; rescale=True (--rescale) makes up for it."
-            ]
-        return []
+                "and so is this standard error; rescale=True (--rescale) makes up for it."
+            )
+        leverages = regression.leverage.floats() if isinstance(scheme, Wild) else ()
+        if 1 in leverages:
+            yield (
+                f"Row {leverages.index(1) + 1} has leverage 1, so its residual is 0 "
+                'and it gets no wild error: what rests on it seems too sure. Use by="residuals".'
+            )
 
 
 @dataclass(frozen=True, repr=False, eq=False)

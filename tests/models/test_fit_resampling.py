@@ -165,6 +165,7 @@ def test_when_every_resample_is_rank_deficient():
     model = rb.fit({"g": list("abcdefghijklmm"), "y": MIXED["y"]}, "y ~ g")
     with pytest.raises(rb.RefbootError, match=r'rank-deficient.* 20 of the 20 .*"wild"'):
         model.bootstrap(n_resamples=20, rng=1, undefined="drop")
+    assert "Row 1 has leverage 1" in model.bootstrap("g[b]", by="wild", n_resamples=20).notes[1]
 
 
 def test_a_standard_error_that_a_few_refits_decide_is_flagged():

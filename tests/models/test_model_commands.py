@@ -79,6 +79,10 @@ def test_every_section_agrees_with_python(run):
     assert tuple(map(float, columns("replicates.csv")["prediction2"])) == results[1].replicates
 
 
+def test_an_input_with_an_awkward_name(run):
+    assert run("simulate '2 * gap (T=20)' --input '`gap (T=20)` = 4' --json")["mean"] == 8
+
+
 def test_all_columns_but_some(run):
     found = run('fit mixed.csv "y ~ . - h - z" --weights w --json')
     assert found["coefficients"] == rb.fit(MIXED, "y ~ x + g", weights="w").coefficients
