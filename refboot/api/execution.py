@@ -41,7 +41,7 @@ def run_chunks(
     `setup` is the time that a worker needs to start on a chunk, counted in items.
     `sequential` says that it must also redraw all that precedes the chunk.
     """
-    if executor is not None and not callable(getattr(executor, "submit", None)):
+    if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
         raise RefbootError(
             f"executor must be a concurrent.futures.Executor, not {brief(executor)}; "
             "try ProcessPoolExecutor(), or a Dask client's get_executor()"
@@ -84,6 +84,8 @@ def _here(
 def _away(
     work: Callable[[int, int], Part], total: int, size: int, executor: Executor, report: Progress
 ) -> list[Part]:
+    from concurrent.futures import BrokenExecutor  # slow to import, and most runs never need it
+
     futures = []
     parts = []
     try:
@@ -95,9 +97,12 @@ def _away(
                 raise outcome
             parts.append(outcome[0])
             report(min(total, len(parts) * size), total)
-    finally:
-        for future in futures[len(parts) :]:  # left over after an error or Ctrl-C
-            future.cancel()
+    except BaseException as error:
+        # A broken pool is busy failing its own futures, and trips over any that is cancelled.
+        if not isinstance(error.__cause__, BrokenExecutor):
+            for future in futures[len(parts) :]:
+                future.cancel()
+        raise
     return parts
 
 

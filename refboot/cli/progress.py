@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -53,13 +54,18 @@ def _processes(jobs: int) -> Iterator[Executor]:
 
     others = multiprocessing.active_children()
     ignoring = (signal.SIGINT, signal.SIG_IGN)
-    with ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=ignoring) as pool:
-        try:
-            yield pool
-        except BaseException:
-            for worker in set(multiprocessing.active_children()).difference(others):
-                worker.terminate()
-            raise
+    pool = ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=ignoring)
+    try:
+        yield pool
+    except BaseException:
+        # The pool's own thread must drop the cancelled chunks before it sees the workers die, or
+        # it prints a traceback. It can do that only while the pool is still referred to.
+        pool.shutdown(wait=False, cancel_futures=True)
+        atexit.register(pool.shutdown)
+        for worker in set(multiprocessing.active_children()).difference(others):
+            worker.terminate()
+        raise
+    pool.shutdown()
 
 
 class ProgressLine:

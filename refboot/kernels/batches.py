@@ -37,7 +37,9 @@ class Column:
     def planes(self) -> list[bytes]:
         """The digits of each value's distance from `origin`, lowest first."""
         origin, digits = self.origin, self.digits
-        joined = b"".join([(value - origin).to_bytes(digits, "little") for value in self.values])
+        joined = bytearray()
+        for value in self.values:
+            joined += (value - origin).to_bytes(digits, "little")
         return [to_plane(joined[place::digits]) for place in range(digits)]
 
     @cached_property

@@ -10,7 +10,7 @@ from ..expressions.statistic import Statistic
 from ..numeric.vectors import Vector, concatenate
 from ..resampling import bootstrap as literal_loop
 from ..resampling.scheme import Scheme
-from ..streams.draws import Stream
+from ..streams.draws import Plan, Stream
 from ..streams.shake import MIN_BLOCK, Shake
 from .schemes import Drawing, drawing_for
 from .terms import TABLES_COST, Terms
@@ -41,21 +41,26 @@ class Replicates:
 
     @property
     def cost(self) -> int:
-        return sum(map(len, self.statistic.samples))
+        drawn = sum(draw.count for draw in self._plan)
+        return max(drawn, sum(map(len, self.statistic.samples)))
 
     @property
     def align(self) -> int:
         """Cuts at multiples of this waste few draws."""
         if self._kernel is None:
             return MIN_BLOCK
-        design = self.scheme.design(self.statistic.samples)
-        if isinstance(self.stream, Shake) and design:
-            return max(self.stream.block_sizes(design.plan))
+        if isinstance(self.stream, Shake) and self._plan:
+            return max(self.stream.block_sizes(self._plan))
         return 2 * MIN_BLOCK
 
     @property
     def setup(self) -> int:
         return 0 if self._kernel is None else TABLES_COST
+
+    @cached_property
+    def _plan(self) -> Plan:
+        design = self.scheme.design(self.statistic.samples)
+        return design.plan if design else ()
 
     @cached_property
     def _kernel(self) -> tuple[Drawing, Terms] | None:

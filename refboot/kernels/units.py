@@ -22,7 +22,7 @@ class Units(NamedTuple):
 
     @classmethod
     def of(cls, pools: Sequence[Pool]) -> Units:
-        places = [unit for pool in pools for unit in pool.units]
+        places = pools[0].units if len(pools) == 1 else [u for pool in pools for u in pool.units]
         clusters = pools[0].clusters
         return cls(places, sum(pool.count for pool in pools), clusters is None, clusters)
 
@@ -39,6 +39,8 @@ class Units(NamedTuple):
         return self._arranged(texts, "")
 
     def _arranged(self, entries: Sequence[Item], nothing: Item) -> Sequence[Item]:
+        if self.places == range(len(entries)):
+            return entries
         return list(map([*entries, nothing].__getitem__, self.places))
 
     def rows(self, units: Iterable[int]) -> list[int]:
