@@ -93,6 +93,12 @@ def test_a_small_spread_that_is_well_resolved_is_not(sign):
     assert not says(result, "degenerate")
 
 
+def test_spread_that_is_only_the_rounding_of_the_data_is_flagged():
+    pairs = {"a": [1000 * k / 7 for k in S], "b": [1000 * k / 7 + 0.1 for k in S]}
+    assert says(sampled(pairs, "mean(b - a)"), "rounding level")
+    assert says(sampled([0.3, 0.1 * 3] * 4, "sd"), "rounding level")
+
+
 # Too few values.
 
 
@@ -171,6 +177,12 @@ def test_an_extreme_is_recognised_in_a_callable():
     assert says(sampled(S, lambda x: max(x) - min(x)), "not consistent")
 
 
+def test_an_estimate_beyond_every_replicate_is_flagged():
+    interval = sampled(range(30), lambda x: len(set(x))).interval()
+    assert interval.high < 30
+    assert says(interval, "not consistent")
+
+
 def test_a_rare_event_mirrors_when_the_labels_swap():
     rare, common = [0] * 19 + [1], [1] * 19 + [0]
     for run in (lambda data: sampled(data, n_resamples=9999), rb.exact_bootstrap):
@@ -198,6 +210,18 @@ def test_rounding_does_not_split_ties(data, unit, statistic, conventions):
     scaled = sampled(data, statistic, conventions=conventions).interval(0.9, "bca")
     assert scaled.details["z0"] == whole.details["z0"]
     assert [end / unit for end in scaled] == pytest.approx(list(whole), rel=1e-6)
+
+
+def test_ties_that_were_split_elsewhere_are_pointed_out():
+    floats = sampled([0.1, 0.2, 0.3, 0.7], lambda x: sum(x) / 4)
+    supplied = rb.from_replicates(floats.replicates, floats.estimate)
+    assert says(supplied.interval(0.9, "bc"), "Rounding alone")
+
+
+def test_fifteen_typed_digits_are_exact():
+    result = sampled([1e13 + 0.5 + value for value in S])
+    assert result.tolerance == 0
+    assert result.interval(method="bca").details == sampled(S).interval(method="bca").details
 
 
 def test_a_whole_number_statistic_is_like_any_other():
