@@ -27,6 +27,8 @@ from .ranked import rank_weights
 from .urns import Urn
 
 _MOST_DIGITS = 200_000  # over all the distinct units
+# Convolution needs the digits tight. Beyond its reach, powers of two are quicker to read.
+_LONGEST_LATTICE = 40  # bits
 
 # For each urn, the tally of each of its items.
 Tally = tuple[tuple[int, ...], ...]
@@ -45,9 +47,12 @@ class Digit:
         least, step, place, base = self.least, self.step, self.place, self.base
         if base == 1:
             return [least] * len(sums)
-        if (least, step) == (0, 1):
-            return [total // place % base for total in sums]
-        return [total // place % base * step + least for total in sums]
+        shift, mask = place.bit_length() - 1, base - 1
+        if place == 1 << shift and not base & mask:
+            digits = [total >> shift & mask for total in sums]
+        else:
+            digits = [total // place % base for total in sums]
+        return digits if (least, step) == (0, 1) else [digit * step + least for digit in digits]
 
 
 def pack(component: Component) -> tuple[list[Urn], Reader] | None:
@@ -109,22 +114,27 @@ def _digits(
     tallies: Sequence[Tally], urns: Sequence[Urn]
 ) -> tuple[dict[Tally, Digit], list[list[int]]]:
     """The digit of each distinct tally, and the integer of each item of each urn."""
+    ranges = {tally: _range(tally, urns) for tally in tallies}
+    is_long = sum(math.log2(base) for _, _, base in ranges.values()) > _LONGEST_LATTICE
     digits = {}
     items = [[0] * len(urn.items) for urn in urns]
     place = 1
-    for tally in dict.fromkeys(tallies):
-        leasts = list(map(min, tally))
-        excess = [[value - least for value in own] for own, least in zip(tally, leasts)]
-        step = math.gcd(*(value for own in excess for value in own)) or 1
-        base = 1 + sum(urn.count * max(own) for urn, own in zip(urns, excess)) // step
-        least = sum(urn.count * least for urn, least in zip(urns, leasts))
+    for tally, (least, step, base) in ranges.items():
+        if is_long:
+            base = 1 << (base - 1).bit_length()
         digits[tally] = Digit(least, step, place, base)
-        items = [
-            [item + value // step * place for item, value in zip(*pair)]
-            for pair in zip(items, excess)
-        ]
+        for own_items, values, lowest in zip(items, tally, map(min, tally)):
+            for kind, value in enumerate(values):
+                own_items[kind] += (value - lowest) // step * place
         place *= base
     return digits, items
+
+
+def _range(tally: Tally, urns: Sequence[Urn]) -> tuple[int, int, int]:
+    """The least total over a resample, the step between totals, and how many there may be."""
+    step = math.gcd(*(value - own[0] for own in tally for value in own)) or 1
+    least, most = (sum(urn.count * end(own) for urn, own in zip(urns, tally)) for end in (min, max))
+    return least, step, (most - least) // step + 1
 
 
 def _read(

@@ -144,6 +144,17 @@ def test_irrational_statistics_are_the_same_to_the_bit(text):
     assert all(list(other.distribution) == list(first.distribution) for other in others)
 
 
+@pytest.mark.parametrize("text", ["corr(a, b)", "kurtosis(a) + median(b)", "var(a[b > 0])"])
+@pytest.mark.parametrize("top", [10, 10**2, 10**3, 10**5, 10**9, 10**15])
+def test_tallies_of_any_length_are_read_back_rightly(text, top):
+    data = {"a": drawn(5, top), "b": [value - top // 10 for value in drawn(5, top, seed=3)]}
+    packed, literal = (
+        rb.exact_bootstrap(data, text, paired=True, engine=engine, undefined="drop").distribution
+        for engine in ("enumeration", "literal")
+    )
+    assert list(packed) == list(literal)
+
+
 def test_correlation_against_brute_force():
     rows = [(1, 2), (2, 1), (4, 7), (7, 8)]
 
