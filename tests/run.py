@@ -18,7 +18,10 @@ PEERS = [
     *["numpy", "scipy", "arch", "statsmodels", "pandas", "mpmath", "dask[distributed]"],
     "jsonschema",
 ]
-DEBIAN = {"Rscript": ["r-base-core", "r-cran-boot", "r-cran-jsonlite"], "node": ["nodejs"]}
+DEBIAN = {
+    "Rscript": ["r-base-core", "r-cran-boot", "r-cran-jsonlite", "r-cran-lmtest"],
+    "node": ["nodejs"],
+}
 
 
 def environment(name, packages):

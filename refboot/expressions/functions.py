@@ -82,7 +82,8 @@ def bind_function(
 
 
 def _arguments(function: Callable[..., Any], columns: Sequence[str]) -> tuple[str, ...] | None:
-    """f(table) gets a dict of columns; f(a, b) gets them by name, or else in their order."""
+    """f(table) gets a dict of columns; f(a, b) gets them by name, or else in their order,
+    as f(*columns) does."""
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:  # many built-ins have no signature
@@ -92,6 +93,8 @@ def _arguments(function: Callable[..., Any], columns: Sequence[str]) -> tuple[st
         for parameter in parameters
         if parameter.default is parameter.empty and parameter.kind < parameter.VAR_POSITIONAL
     ]
+    if not required and any(each.kind is each.VAR_POSITIONAL for each in parameters):
+        return tuple(columns)
     if len(required) < 2:
         return None
     if set(required) <= set(columns):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,10 +26,11 @@ class Nudge:
 
     pattern: int
     steps: int
+    is_coarse: bool = False  # then the amplitude is midway, in digits, to the values' range
 
     def column(self, column: Scaled, rounding: float, place: int) -> Scaled:
         values = column.numerators
-        shares = self._shares(len(values), _amplitude(values, rounding), place)
+        shares = self._shares(len(values), self._amplitude(values, rounding), place)
         moved = [value * (_UNIT - int(share * _UNIT)) for value, share in zip(values, shares)]
         return Scaled(moved, column.denominator * _UNIT)
 
@@ -52,7 +54,7 @@ class Nudge:
             return cells
         floats = [float(cell) for cell in cells if is_float(cell)]
         rounding = max(rounding_of(cells), narrow_rounding(cells))
-        amplitude = _amplitude(floats, rounding) if rounding else 2 * _MARGIN * DOUBLE
+        amplitude = self._amplitude(floats, rounding)
         return [
             cell - cell * share if may_be_rounded(cell) else cell
             for cell, share in zip(cells, self._shares(len(cells), amplitude, place))
@@ -63,8 +65,9 @@ class Nudge:
         (uniforms,) = next(stream.rows([Uniforms(count)], 0, 1, 1))
         return [self.steps * amplitude * uniform for uniform in uniforms]
 
-
-def _amplitude(values: Sequence[float], rounding: float) -> float:
-    low, high = min(values), max(values)
-    largest = max(-low, high) or 1
-    return max(_MARGIN * rounding, SLACK * (high / largest - low / largest))
+    def _amplitude(self, values: Sequence[float], rounding: float) -> float:
+        low, high = min(values), max(values)
+        largest = max(-low, high) or 1
+        width = high / largest - low / largest
+        fine = max(_MARGIN * rounding, SLACK * width) if rounding else 2 * _MARGIN * DOUBLE
+        return math.sqrt(fine * max(fine, width or 1)) if self.is_coarse else fine

@@ -155,5 +155,5 @@ def small_sample_notes(
     return (
         f"A sample of {units} {unit}s is too small to trust the {float(100 * level):.15g}% level: "
         f"even for a mean of normal data the percentile interval covers about {covered:.3g}%, and "
-        "for skewed data less. The studentized interval usually comes closest.",
+        "for skewed data less.",
     )

@@ -13,7 +13,7 @@ from ..expressions.nudges import SLACK, Nudge
 from ..expressions.statistic import Statistic
 from ..expressions.table import Resample
 from ..numeric.distribution import Distribution
-from ..numeric.exact import Number, is_undefined, to_float
+from ..numeric.exact import Number, to_float
 
 _PATTERNS = 6
 _ROWS_FOR_ALL_PATTERNS = 3000  # larger samples get fewer, to keep the cost of a few passes
@@ -24,21 +24,30 @@ def input_rounding(statistic: Statistic, output: int, resample: Resample) -> Fra
     """How far the rounding of its inputs can move the statistic; None if they are exact.
 
     The inputs are nudged by one step and by two, and the two values compared. A jump (as when
-    equal values stop being equal) is the same in both, and cancels.
+    equal values stop being equal) is the same in both, and cancels. But floats that are moved by
+    a few last places can stay equal under one step and not the other, so a move counts only as
+    far as a much coarser nudge confirms it.
     """
-    rows = sum(map(len, statistic.samples))
-    moves = [Fraction(0)]
-    for pattern in range(max(1, min(_PATTERNS, _PATTERNS * _ROWS_FOR_ALL_PATTERNS // rows))):
+
+    def move(pattern: int, is_coarse: bool) -> Fraction | None:
         try:
-            once, twice = (statistic.nudged(Nudge(pattern, steps)) for steps in (1, 2))
+            once, twice = (statistic.nudged(Nudge(pattern, steps, is_coarse)) for steps in (1, 2))
             if once is None or twice is None:
                 return None
             first, second = (moved.evaluate([resample])[output][0] for moved in (once, twice))
+            return abs(Fraction(second) - Fraction(first))
         except Exception:  # what takes only the very values of the data shows no move
-            continue
-        if not is_undefined(first) and not is_undefined(second):
-            moves.append(abs(Fraction(second) - Fraction(first)))
-    return max(moves)
+            return Fraction(0)
+
+    rows = sum(map(len, statistic.samples))
+    largest = Fraction(0)
+    for pattern in range(max(1, min(_PATTERNS, _PATTERNS * _ROWS_FOR_ALL_PATTERNS // rows))):
+        fine = move(pattern, False)
+        if fine is None:
+            return None
+        if fine > largest:
+            largest = max(largest, min(fine, move(pattern, True) or Fraction(0)))
+    return largest
 
 
 def tie_tolerance(inputs: Fraction | None, estimate: Number, spread: Distribution) -> Fraction:
