@@ -27,9 +27,10 @@ from .permutation_catalogues import Catalogue, catalogue
 from .schemes import Drawing
 from .shuffles import group_batches, group_units
 from .sources import LISTED_DRAWS, Batches, block_runs
-from .terms import Terms
+from .terms import TABLES_COST, Terms
 from .units import Units
 
+_MOST_GROUPS = 10  # for `group_batches`, which passes over all the data once for each group
 _CATALOGUE_ROWS = 2**19  # or a few for each row of the data, if that is more
 
 Kernel = Callable[[int, int], Iterator[Sequence[Vector]]]  # each term's values, batch by batch
@@ -65,6 +66,10 @@ class Rearranged:
         if is_quick and isinstance(stream, Shake):
             return max(stream.block_sizes(self.arrangements.design.plan))
         return 1
+
+    @property
+    def setup(self) -> int:
+        return 0 if self._kernel is None else TABLES_COST
 
     @cached_property
     def _kernel(self) -> Kernel | None:
@@ -104,7 +109,7 @@ def _by_catalogue(
 def _drawing(arrangements: Arrangements, listed: Catalogue) -> Drawing:
     design, stream = arrangements.design, arrangements.stream
     sizes, rows = list(map(len, design.samples)), len(listed.samples[0])
-    if isinstance(stream, Shake) and isinstance(design, Groups):
+    if isinstance(stream, Shake) and isinstance(design, Groups) and len(sizes) <= _MOST_GROUPS:
         batches = partial(group_batches, stream, Shuffle(rows, rows), list(accumulate(sizes)))
         return Drawing([group_units(range(rows), size) for size in sizes], batches)
     units = [Units(range(rows), size) for size in sizes]

@@ -14,7 +14,7 @@ from ..streams.shake_bytes import PAGE
 from ..streams.shake_large import is_paged
 from .batches import Batch, Lanes, Listed, Packed, Pages, Part
 from .lanes import Bytes
-from .lehmer import index_rows
+from .lehmer import large_rows, small_matrices
 
 LISTED_DRAWS = 2**18  # in one batch; as Python integers they take 40 bytes each
 PACKED_DRAWS = 2**22
@@ -60,8 +60,10 @@ def drawn_batches(layout: Layout, stream: Stream, start: int, stop: int, total: 
     plan = _plan(layout)
     if isinstance(stream, Shake) and all(draw.size <= PAGE or is_paged(draw) for draw in plan):
         return _shake_batches(layout, stream, start, stop)
-    if isinstance(stream, Lehmer):
+    if isinstance(stream, Lehmer) and _is_small(layout):
         return _lehmer_batches(layout, stream, start, stop, total)
+    if isinstance(stream, Lehmer):
+        return row_batches(layout, large_rows(stream, plan, start, stop, total))
     return row_batches(layout, stream.rows(plan, start, stop, total))
 
 
@@ -115,17 +117,11 @@ def _pages(entries: Sequence[Entry], stream: Shake, runs: Iterable[tuple[int, in
 
 
 def _lehmer_batches(layout: Layout, stream: Lehmer, start: int, stop: int, total: int) -> Batches:
-    plan, size = _plan(layout), max(32, _batch_size(layout))
+    size = _batch_size(layout)
     for first in range(start, stop, size):
-        width = min(size, stop - first)
-        rows = index_rows(stream, plan, first, first + width, total)
-        if _is_small(layout):
-            matrices = [b"".join([row[::8] for row in islice(rows, draw.count)]) for draw in plan]
-            yield _lanes(layout, matrices, width)
-        else:
-            words = [memoryview(b"".join(islice(rows, draw.count))).cast("Q") for draw in plan]
-            lanes = ([own[lane::width].tolist() for own in words] for lane in range(width))
-            yield from row_batches(layout, lanes)
+        last = min(stop, first + size)
+        matrices = small_matrices(stream, _plan(layout), first, last, total)
+        yield _lanes(layout, list(matrices), last - first)
 
 
 def row_batches(layout: Layout, rows: Iterator[Row]) -> Batches:

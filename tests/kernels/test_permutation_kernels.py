@@ -35,10 +35,10 @@ def test_boundaries_between_kernels(sizes):
     assert_same(data, "median(a) - mean(b) + sum(a[a > 500000])", 6, paired=False)
 
 
-@pytest.mark.parametrize("sizes", [(3, 4, 5), (100, 2, 200, 90)])
+@pytest.mark.parametrize("sizes", [(3, 4, 5), (100, 2, 200, 90), [3] * 10, [3] * 11])
 @pytest.mark.parametrize("statistic", ["F", "median(a) - 2 * median(b) + median(c)"])
 def test_more_groups(sizes, statistic):
-    data = {name: column(size, 10, size) for name, size in zip("abcd", sizes)}
+    data = {name: column(size, 10, ord(name)) for name, size in zip("abcdeghijkl", sizes)}
     assert_same(data, statistic, paired=False)
 
 
