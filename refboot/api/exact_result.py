@@ -54,7 +54,7 @@ class ExactResult(Result):
     def engine(self) -> str:
         """What gives the distribution; or, if that is out of reach, the standard error."""
         solution = self.job.solution
-        plan = None if self.job.solution.is_in_reach else solution.moments_plan
+        plan = None if solution.is_in_reach else solution.moments_plan
         return " and ".join((plan or solution.plan).engines)
 
     @property
@@ -164,7 +164,7 @@ class ExactResult(Result):
         notes = [*self._undefined_notes(), *self._tie_notes()]
         if solution.pace is None and solution.literal.is_tried:
             notes.append(_TRIED.format(self.name))
-        if not self.job.solution.is_in_reach:
+        if not solution.is_in_reach:
             reason = solution.refusal()
             notes.append(f"Only the standard error and the bias are exact here; {reason}.")
         elif not self.job.is_at_hand:

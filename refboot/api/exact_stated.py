@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import cycle, islice
 from typing import Any, ClassVar
 
 from ..expressions.formulas import UNNAMED
@@ -105,12 +106,15 @@ def prepare_stated(
     if size is None or set(sizes) != set(shapes):
         each = f", or a size for each of {list_names(shapes)}" * (len(shapes) > 1)
         raise RefbootError(f"say how many draws make a sample, as in size=10 (--size 10){each}")
+    sizes = {name: require_whole("size", sizes[name], 1, MAX_SIZE) for name in shapes}
     values = {name: list(map(_as_typed, shape.values)) for name, shape in shapes.items()}
+    if not isinstance(statistic, str):  # a function is first called on the table, so fill it out
+        for name, own in values.items():
+            values[name] = list(islice(cycle(own), max(len(own), sizes[name])))
     prepared = prepare(values if isinstance(data, Mapping) else values[UNNAMED], statistic, False)
     used = [table.names[0] for table in prepared.samples]
     return prepared, Stated(
-        {name: shapes[name] for name in used},
-        {name: require_whole("size", sizes[name], 1, MAX_SIZE) for name in used},
+        {name: shapes[name] for name in used}, {name: sizes[name] for name in used}
     )
 
 

@@ -69,6 +69,11 @@ def test_several_numbers_from_one_function():
     assert_matches(results["high"], brute.ideal([1, 2, 7], max))
 
 
+def test_a_function_of_more_draws_than_the_shape_has_values():
+    result = rb.exact_bootstrap(rb.Discrete({0: 2, 0.5: 1}), lambda x: sorted(x)[4], size=6)
+    assert_matches(result, brute.ideal([0, 0, Fraction(1, 2)], lambda x: sorted(x)[4], 6))
+
+
 def test_a_slow_function_is_refused_after_a_few_calls():
     calls = []
 

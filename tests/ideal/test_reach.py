@@ -76,6 +76,7 @@ def test_a_list_that_would_be_too_long_is_refused_but_intervals_are_not():
     low, high = result.interval()
     assert result.distribution.cdf(low) >= Fraction(1, 40) > result.distribution.cdf(low - 1e-3)
     assert low < result.estimate < high
+    assert "every resample" in result.plot()
     with pytest.raises(rb.OutOfReach, match="need no list"):
         list(result.distribution)
 
