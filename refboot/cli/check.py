@@ -15,8 +15,7 @@ from ..report.document import printable
 from .output import add_output_options, emit
 
 EXAMPLE = """
-refboot check -- python3 docs/adapters/minimal.py
-refboot check --resamples 1000 --level 0.95 --method bca --no-seed -- ./my-adapter
+refboot check --only sample.percentile.odd -- python3 docs/adapters/minimal.py
 """
 
 _STATUSES = {PASSED: 0, FAILED: 1, STOPPED: 2, UNDECIDED: 3}

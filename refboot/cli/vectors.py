@@ -11,7 +11,6 @@ from ..report.records import plain, record, to_json
 
 EXAMPLE = """
 refboot vectors > vectors.json
-refboot vectors --schema > vectors.schema.json
 """
 
 

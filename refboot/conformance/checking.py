@@ -15,10 +15,11 @@ from .findings import EXPECTED, FAILED, PASSED, WARNING, Finding
 from .in_process import InProcess, adapter_of
 from .process import Process
 from .protocol import Adapter
-from .result import UNDECIDED, CheckResult
+from .result import STOPPED, UNDECIDED, CheckResult
 from .session import DEFAULT_LEVEL, Session, matches
 
 DEFAULT_TIMEOUT = 30.0
+_NO_OWN_FAULT = ((), ("wrong-method",))
 _FIRST_CASES = ("sample.*.skewed", "sample.*.scores-100", "sample.*.odd")
 
 
@@ -104,7 +105,7 @@ def check_function(
         return check(adapter_of(function), method=name, **{**fixed, **options, **changes})
 
     first = run(method or METHODS[0])
-    if method or first.verdict == UNDECIDED or first.stopped:
+    if method or first.verdict in (UNDECIDED, STOPPED) or first.faults[:1] not in _NO_OWN_FAULT:
         return first
     # The true method is among those tried, so trying several adds nothing to the risk.
     screen = {"only": _screening(first), "skip": (), "expected_failures": ()}

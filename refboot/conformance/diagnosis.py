@@ -7,14 +7,17 @@ here gets no name, rather than the name of its nearest neighbour.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from statistics import median
 
+from .ends import ends_of
 from .findings import Grade
 from .judge import contradiction
 from .model import Model
-from .suspects import Suspect, suspects
+from .suspects import Suspect, other_methods, suspects
 from .trials import Evidence, Trial
 
 _LEAST_ROWS = 5
@@ -33,47 +36,81 @@ class Diagnosis:
     fault: str
     variant: str
     explained: frozenset[str]  # the ids of the failures that it accounts for
+    misfit: float  # how far the ends typically are from what it predicts, in standard errors
 
 
 # Whether a fault fits a trial; None if its effect there is not known.
 Fit = Callable[[Judged], "bool | None"]
 
 
-def diagnoses(group: Sequence[Judged]) -> Iterator[Diagnosis]:
-    """Every fault that fits the trials of one interval method."""
-    usable = [each for each in group if each.trial.readings and _is_plain(each)]
+def diagnose(group: Sequence[Judged]) -> Diagnosis | None:
+    """For the trials of one interval method.
+
+    A sound interval of another kind is the kinder explanation, so a fault must fit twice as
+    closely to be preferred. It can: the bounds on BC and BCa are loose where calls are few.
+    """
+    fault, method = next(_faults(group), None), other_method(group)
+    return fault if fault and (not method or 2 * fault.misfit < method.misfit) else method
+
+
+def other_method(group: Sequence[Judged]) -> Diagnosis | None:
+    found = filter(None, (_try_suspect(suspect, group) for suspect in other_methods()))
+    return min(found, key=lambda diagnosis: diagnosis.misfit, default=None)
+
+
+def _faults(group: Sequence[Judged]) -> Iterator[Diagnosis]:
+    def by_signs(signs: dict[str, Fit]) -> Iterator[Diagnosis]:
+        explained = ((fault, _explained(fits, group)) for fault, fits in signs.items())
+        return (Diagnosis(fault, "", ids, math.inf) for fault, ids in explained if ids)
+
+    yield from by_signs({"resample-count": partial(_shows, "count")})
+    yield from filter(None, (_try_suspect(suspect, group) for suspect in suspects()))
+    yield from by_signs({"text-sort": _in_text_order, "integer-statistic": _whole_numbers})
+    yield from by_signs({"stream-repeated": partial(_shows, "scatter")})
+
+
+def _try_suspect(suspect: Suspect, group: Sequence[Judged]) -> Diagnosis | None:
+    explained = _explained(partial(_fits, suspect), group)
+    if not explained:
+        return None
+    gaps = [gap for each in filter(_is_plain, group) for gap in _gaps(suspect, each)]
+    return Diagnosis(suspect.fault, suspect.variant, explained, median(gaps or [0.0]))
+
+
+def _explained(fits: Fit, group: Sequence[Judged]) -> frozenset[str]:
+    """The failures that a fault accounts for; none if any ordinary trial contradicts it."""
+    explained: set[str] = set()
     # Failures on small data first: they are the cheapest way to dismiss a suspect.
-    usable.sort(key=lambda each: (not each.evidence, len(each.trial.setting.design.values)))
-    if not usable or not usable[0].evidence:
-        return
-    for fault, variant, fits in _explanations():
-        explained: set[str] = set()
-        for each in usable:
-            if not each.evidence and not explained:
-                break
-            outcome = fits(each)
-            if outcome is False and each.trial.setting.design.grade is Grade.ORDINARY:
-                explained.clear()
-                break
-            if outcome and each.evidence:
-                explained.add(each.trial.setting.id)
-        if explained:
-            yield Diagnosis(fault, variant, frozenset(explained))
+    for each in sorted(filter(_is_plain, group), key=_cost):
+        if not each.evidence and not explained:
+            break
+        outcome = fits(each)
+        if outcome is False and each.trial.setting.design.grade is Grade.ORDINARY:
+            return frozenset()
+        if outcome and each.evidence:
+            explained.add(each.trial.setting.id)
+    return frozenset(explained)
+
+
+def _cost(judged: Judged) -> tuple[bool, int]:
+    return not judged.evidence, len(judged.trial.setting.design.values)
+
+
+def _gaps(suspect: Suspect, judged: Judged) -> Iterable[float]:
+    trial, spread = judged.trial, judged.model.law.sd
+    model, readings = suspect.alter(judged.model, trial.setting), trial.having("low", "high")
+    if not (model and readings and spread):
+        return []
+    return [
+        abs(median(each.figures[end.field] for each in readings) - end.ideal()) / spread
+        for end in ends_of(model, trial.setting)
+    ]
 
 
 def _is_plain(judged: Judged) -> bool:
     design = judged.trial.setting.design
     is_usual = design.grade in (Grade.ORDINARY, Grade.DEGENERATE) and not design.fault
-    return is_usual and len(design.values) >= _LEAST_ROWS
-
-
-def _explanations() -> Iterator[tuple[str, str, Fit]]:
-    yield "resample-count", "", partial(_shows, "count")
-    for suspect in suspects():
-        yield suspect.fault, suspect.variant, partial(_fits, suspect)
-    yield "text-sort", "", _in_text_order
-    yield "integer-statistic", "", _whole_numbers
-    yield "stream-repeated", "", partial(_shows, "scatter")
+    return is_usual and bool(judged.trial.readings) and len(design.values) >= _LEAST_ROWS
 
 
 def _fits(suspect: Suspect, judged: Judged) -> bool | None:

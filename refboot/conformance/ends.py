@@ -111,9 +111,16 @@ class End:
     def centre(self) -> float:
         return self.model.law.mean if self.model.centres_on_replicates else self.model.estimate
 
-    def ideal(self, shift: float = 0.0) -> float:
-        """The end for infinite B, with ties counted half, or at a level `shift` further in."""
-        value = self.sign * self.law.quantile(self.ideal_level() + shift)
+    def ideal(self, score: float = 0.0) -> float:
+        """The end for infinite B, with ties counted half; or for this B, if chance has moved it
+        inwards by `score` standard deviations."""
+        level, count = self.ideal_level(), self.resamples
+        if self.model.method == "normal":
+            error = self.model.law.sd * self.model.error_factor * (1 - score / math.sqrt(2 * count))
+            return self.centre - self.side * normal_quantile(level) * error
+        value = self.sign * self.law.quantile(
+            level + score * math.sqrt(level * (1 - level) / count)
+        )
         return 2 * self.centre - value if self.reflected else value
 
     def ideal_level(self) -> float:

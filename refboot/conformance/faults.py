@@ -16,7 +16,7 @@ FAULTS = {
     "shared-buffer": "a statistic that alters its argument reaches the data",
     "data-altered": "the caller's data are altered",
     # Random streams
-    "stream-repeated": "there are fewer independent resamples than were asked for",
+    "stream-repeated": "it behaves as if it had fewer independent resamples than were asked for",
     "resample-count": "the number of replicates is not the number asked for",
     "seed-ignored": "the seed does not fix the result",
     "seed-fixed": "the seed has no effect",

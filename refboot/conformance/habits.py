@@ -39,7 +39,7 @@ def conventions_of(traits: Traits, judged: Sequence[Judged]) -> dict[str, str]:
 
 def in_words(conventions: Mapping[str, str]) -> str:
     forms = {
-        "method": "{} interval",
+        "method": "fits the {} interval",
         "divisor": "divisor {}",
         "quantile": "{} quantiles",
         "ties": "{} ties",

@@ -8,13 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .catalogue import SMALL
-from .findings import FAILED, PASSED, SKIPPED, WARNING, Finding, Grade, unanswered
+from .findings import PASSED, SKIPPED, WARNING, Finding, Grade, unanswered
 from .protocol import Reply
 from .session import Session
-from .survey import FIELDS, Traits, probe_data, why_not
-
-_RANK_LEVELS = (0.8, 0.9, 0.95, 0.99)
-_RANK_RESAMPLES = 999  # (B + 1)(1 - level)/2 is whole, and in floats a hair to either side
+from .survey import FIELDS, Traits, why_not
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ HARD_INPUTS = {
     ),
     "hard.nine-resamples": HardInput(
         SMALL,
-        lambda low, high: -30 < low <= high < 50,
+        lambda low, high: -math.inf < low <= high < math.inf,
         "an error, or the extremes of the replicates",
         "input-unchecked",
         changes={"n_resamples": 9, "level": 0.99},
@@ -68,7 +65,7 @@ HARD_INPUTS = {
 def hard_input(session: Session, traits: Traits, name: str) -> Finding:
     case, declared = HARD_INPUTS[name], session.declared
     method = case.method or next(iter(traits.offers))
-    if method not in traits.offers or not {"low", "high"} <= traits.offers[method]:
+    if not traits.gives_ends(method):
         return Finding(name, SKIPPED, "it needs the ends of an interval that is not offered")
     if (
         any(getattr(declared, setting) for setting in case.changes)
@@ -83,11 +80,15 @@ def hard_input(session: Session, traits: Traits, name: str) -> Finding:
     if found or case.accepts(reply.number("low"), reply.number("high")):
         return found or Finding(name, PASSED)
     return Finding(
-        name, WARNING, f"{_ends(reply)}; the right outcome is {case.wanted}", case.fault, request
+        name,
+        WARNING,
+        f"{ends_in_words(reply)}; the right outcome is {case.wanted}",
+        case.fault,
+        request,
     )
 
 
-def _ends(reply: Reply) -> str:
+def ends_in_words(reply: Reply) -> str:
     return f"the interval is {reply.number('low'):.5g} to {reply.number('high'):.5g}"
 
 
@@ -113,48 +114,5 @@ def undefined_replicates(session: Session, traits: Traits, name: str) -> Finding
     )
     if found or (is_finite and reply.number("undefined") > 0):
         return found or Finding(name, PASSED)
-    detail = f"{_ends(reply)}, with no count of the resamples that have no correlation"
+    detail = f"{ends_in_words(reply)}, with no count of the resamples that have no correlation"
     return Finding(name, WARNING, detail, "nan-replicates", request)
-
-
-def outermost_replicates(session: Session, traits: Traits, name: str) -> Finding:
-    """At this level the ends are the extreme replicates, so a single stray one shows in them."""
-    declared = session.declared
-    is_fixed = declared.level or declared.n_resamples or declared.domain in ("unit", "binary")
-    if is_fixed or not {"low", "high"} <= traits.offers.get("percentile", frozenset()):
-        return Finding(name, SKIPPED, "it needs percentile ends at a level and a B of its choice")
-    data = [10_000 + value for value in SMALL]
-    request = {**session.bootstrap(name, 0, data, "percentile", 399), "level": 0.995}
-    reply, slack = session.ask(request, risky=True), 1 + traits.precision.step(max(data))
-    if reply.number("low") < min(data) - slack or reply.number("high") > max(data) + slack:
-        detail = f"{_ends(reply)}, which reaches beyond the data; a replicate may be left unset"
-        return Finding(name, FAILED, detail, None, request)
-    return unanswered(request, reply, Grade.UNANSWERABLE, None) or Finding(name, PASSED)
-
-
-def whole_ranks(session: Session, traits: Traits, name: str) -> Finding:
-    """Any exact rule reads each level at the same distance from the whole rank (B + 1) p."""
-    declared = session.declared
-    needed = {"low", "high", "replicates"} <= traits.offers.get("percentile", frozenset())
-    is_fixed = declared.level or declared.n_resamples
-    if not needed or is_fixed or traits.precision.step(1.0) > 1e-10:
-        return Finding(name, SKIPPED, "it needs percentile ends with their unrounded replicates")
-    distances = {"low": set(range(-2, 3)), "high": set(range(-2, 3))}
-    for call, level in enumerate(_RANK_LEVELS):
-        request = session.bootstrap(name, call, probe_data(session), "percentile", _RANK_RESAMPLES)
-        request["level"] = level
-        reply = session.ask(request, risky=True)
-        whole = round((_RANK_RESAMPLES + 1) * (1 - level) / 2)
-        for end, possible in distances.items():
-            values = sorted(reply.lists.get("replicates", ()), reverse=end == "high")
-            value = reply.number(end)
-            ranks = {rank for rank, each in enumerate(values, 1) if abs(each - value) < 1e-9}
-            here = {rank - whole for rank in ranks} & set(range(-2, 3))
-            if here and not here & possible:
-                detail = (
-                    f"at {level:.0%} the {end} end is replicate {min(ranks)} of {_RANK_RESAMPLES} "
-                    f"from its side, and at lower levels the rule gives {whole + min(possible)}"
-                )
-                return Finding(name, WARNING, detail, "rank-rounding", request)
-            possible &= here or possible
-    return Finding(name, PASSED)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from ..numeric.special import normal_quantile
 from .bounds import dkw_margin
 from .diagnosis import Judged
-from .ends import End, ends_of
+from .ends import ends_of
 from .findings import Grade
 from .judge import contradiction
 from .spread import error_limits
@@ -71,18 +71,8 @@ def _level_caught(judged: Judged) -> float | None:
     for wrong in (tail * factor for factor in _FACTORS if tail * factor < 0.5):
         ends = ends_of(replace(judged.model, tails=(wrong, wrong)), trial.setting)
         readings = [
-            Reading(request, {end.field: _imagined(end, score) for end in ends}, [])
-            for score in scores
+            Reading(request, {end.field: end.ideal(score) for end in ends}, []) for score in scores
         ]
         if contradiction(judged.model, replace(trial, readings=readings)):
             return round(1 - 2 * wrong, 6)
     return None
-
-
-def _imagined(end: End, score: float) -> float:
-    """An end that chance has moved inwards by `score` standard deviations."""
-    if end.model.method == "normal":
-        spread = end.model.law.sd * (1 - score / math.sqrt(2 * end.resamples))
-        return end.centre - end.side * normal_quantile(end.ideal_level()) * spread
-    level = end.ideal_level()
-    return end.ideal(score * math.sqrt(level * (1 - level) / end.resamples))

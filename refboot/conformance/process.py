@@ -17,7 +17,7 @@ from threading import Thread
 from typing import IO, Any
 
 from ..numeric.errors import RefbootError, brief
-from .protocol import Reply, Request, Stopped, parse_line, read_reply
+from .protocol import Reply, Request, Runaway, Stopped, parse_line, read_reply
 
 MAX_REPLY_BYTES = 32 * 2**20
 _MOST_UNREAD_LINES = 2  # one more than a reply proves the point; the rest need not be stored
@@ -77,14 +77,14 @@ class _Child:
         try:
             line = self._lines.get(timeout=timeout)
         except Empty:
-            raise Stopped(
+            raise Runaway(
                 f"the adapter gave no reply in {timeout:g} s; end each reply with a newline and "
                 f"flush it, or allow more with --timeout{self._last_words()}"
             ) from None
         if not line:
             raise Stopped(f"the adapter {self._ending()} before it replied{self._last_words()}")
         if len(line) > MAX_REPLY_BYTES:
-            raise Stopped(
+            raise Runaway(
                 f"the adapter flooded its output: a line passed {MAX_REPLY_BYTES >> 20} MiB"
             )
         if unasked:

@@ -28,6 +28,10 @@ class Stopped(RefbootError):
     """The adapter crashed, hung or broke the protocol, so its next reply cannot be trusted."""
 
 
+class Runaway(Stopped):
+    """It hung or flooded its output. To start it again would only cost as much once more."""
+
+
 @dataclass(frozen=True)
 class Reply:
     """Figures, or the reason why there are none. A null figure is kept as None."""

@@ -31,7 +31,7 @@ from .power import Power
 UNDECIDED, STOPPED = "undecided", "stopped"
 
 _NO_KNOWN_FAULT = "the behaviour matches no known fault"
-_EVIDENCE_SHOWN = 3
+_EVIDENCE_SHOWN = 2
 _IDS_SHOWN = 6
 _LONGEST_REQUEST = 400  # characters; a longer one is in the JSON
 _DECLARE = {
@@ -144,13 +144,14 @@ def _title(fault: str | None) -> str:
 
 
 def _troubles(kind: str, findings: Sequence[Finding], shown: int) -> Iterator[Block]:
+    """With several faults named, the cases that none accounts for are not called a new one."""
     groups = _by_fault(findings)
     for fault, members in groups.items():
         title = _title(fault)
         if fault is None and len(groups) > 1:
             title = "these cases are not accounted for above, and may have the same cause"
         heading = textwrap.fill(f"{kind}: {title}. {_DECLARE.get(fault or '', '')}", WIDTH)
-        first = members[: shown if fault else _EVIDENCE_SHOWN]
+        first = members[:shown]
         lines = [_indented(f"{each.id}: {each.detail}") for each in first]
         if members[len(first) :]:
             lines.append(_indented(f"also: {_ids(members[len(first) :])}"))

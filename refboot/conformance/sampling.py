@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 from .catalogue import designs
 from .declarations import METHODS, Declarations
 from .designs import Aim
-from .diagnosis import Diagnosis, Judged, diagnoses
+from .diagnosis import Diagnosis, Judged, diagnose
 from .ends import ends_of
 from .findings import FAILED, PASSED, SKIPPED, Finding, Grade
 from .judge import contradiction, contradictions
 from .model import Model, Setting, correct_model
 from .session import Session
-from .survey import Traits
+from .survey import Traits, probe_data, why_not
 from .trials import Evidence, Trial, plan, run_trial
 
 TIE_RULES = {"strict": 0.0, "half": 0.5, "inclusive": 1.0}
@@ -77,6 +76,11 @@ def _obstacle(session: Session, traits: Traits, setting: Setting) -> str:
         return "the statistic is fixed"
     if design.statistic and not traits.reads_statistic:
         return "the adapter answers for a statistic that does not exist, so only the mean is used"
+    if design.statistic:  # an error on plain data means that it lacks the statistic
+        request = session.bootstrap(setting.id, 0, probe_data(session), setting.method, 500)
+        reply = session.ask({**request, "statistic": design.statistic}, risky=True)
+        if not reply.fields:
+            return why_not(reply)
     if setting.resamples * len(design.values) > _MOST_DRAWS and len(design.values) > 41:
         return "it would take too long with the declared number of resamples"
     return ""
@@ -112,7 +116,7 @@ def findings_of(group: Sequence[Judged]) -> list[Finding]:
     layouts = dict.fromkeys(each.trial.setting.design.layout for each in group)
     for layout in layouts:
         part = [each for each in group if each.trial.setting.design.layout == layout]
-        for diagnosis in islice(diagnoses(part), 1):
+        if diagnosis := diagnose(part):
             named.update(dict.fromkeys(diagnosis.explained, diagnosis))
     is_sound = not any(map(_fails_on_ordinary_data, group))
     return [_finding(each, named.get(each.trial.setting.id), is_sound) for each in group]

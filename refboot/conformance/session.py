@@ -11,7 +11,7 @@ from typing import Any
 from .declarations import Declarations
 from .in_process import InProcess
 from .process import Process
-from .protocol import Reply, Request, Stopped, refusal
+from .protocol import Reply, Request, Runaway, Stopped, refusal
 
 DEFAULT_LEVEL = 0.95
 _SEEDS = 2**30  # so that a seed, even with a little added, is a signed 32-bit integer
@@ -58,12 +58,12 @@ class Session:
         )
 
     def ask(self, request: Request, risky: bool = False) -> Reply:
-        """A process that fails on a `risky` request, one that a small adapter need not have
+        """A process that crashes on a `risky` request, one that a small adapter need not have
         foreseen, is started again. On any other request its failure ends the run."""
         try:
             return self.adapter.ask(request)
         except Stopped as stop:
             self.adapter.kill()
-            if not risky:
+            if not risky or isinstance(stop, Runaway):
                 raise Stopped(f"at request {request['id']}, {stop}") from None
             return refusal(stop, crashed=True)

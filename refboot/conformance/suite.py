@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from . import hard, p_values, streams
+from . import hard, p_values, ranks, streams
 from .declarations import METHODS, Declarations
-from .diagnosis import Judged, diagnoses
-from .findings import PASSED, SKIPPED, Finding
+from .diagnosis import Judged, other_method
+from .findings import SKIPPED, Finding
 from .habits import conventions_of
 from .power import Power, power_of
 from .protocol import Stopped
@@ -20,19 +20,19 @@ from .vectors import all_vectors
 
 Case = Callable[[Session, Traits, str], Finding]
 
-_DECODED = "draws.decoded"
 # These need a working `bootstrap` operation.
 _BEFORE: dict[str, Case] = {
     "seed.repeats": streams.seed_repeats,
     "seed.matters": streams.seed_matters,
     "seed.shared-generator": streams.shared_generator,
-    _DECODED: streams.decoded_draws,
     "draws.data-kept": streams.data_kept,
 }
+_DECODED: dict[str, Case] = {"draws.decoded": streams.decoded_draws}
 _AFTER: dict[str, Case] = {
     "seed.zero": streams.seed_repeats,
-    "edge.outermost": hard.outermost_replicates,
-    "hard.whole-ranks": hard.whole_ranks,
+    "invariance.reflection": ranks.reflection,
+    "edge.outermost": ranks.outermost_replicates,
+    "hard.whole-ranks": ranks.whole_ranks,
     "hard.undefined-replicates": hard.undefined_replicates,
     **dict.fromkeys(hard.HARD_INPUTS, hard.hard_input),
 }
@@ -41,7 +41,7 @@ _OTHER_OPERATIONS: dict[str, Case] = {"draws.shuffle": streams.shuffles, **p_val
 
 def case_ids(declared: Declarations) -> list[str]:
     vectors = (vector.id for vector in all_vectors())
-    return [*_BEFORE, *sampling_ids(declared), *vectors, *_OTHER_OPERATIONS, *_AFTER]
+    return [*_BEFORE, *sampling_ids(declared), *_DECODED, *vectors, *_OTHER_OPERATIONS, *_AFTER]
 
 
 @dataclass
@@ -72,7 +72,8 @@ def _run(session: Session, progress: Progress) -> None:
     progress.pooled = traits.fresh
     findings += _cases(session, traits, _BEFORE if traits.offers else {})
     # Where replicates can be decoded, repeats are counted, which is cheaper than inferring them.
-    scatter = not any(each.id == _DECODED and each.status == PASSED for each in findings)
+    decoded = list(_cases(session, traits, _DECODED if traits.offers else {}))
+    scatter = all(each.status == SKIPPED for each in decoded)
     judged: list[Judged] = []
     for method in METHODS:
         if method in traits.declined and any(
@@ -92,6 +93,7 @@ def _run(session: Session, progress: Progress) -> None:
         progress.power += filter(None, [power_of(group)])
         judged += group
     progress.conventions = conventions_of(traits, judged) if judged else {}
+    findings += decoded  # it sees that draws are unfair, but the trials tell better why
     findings += check_vectors(session, traits.precision)
     findings += _cases(session, traits, _OTHER_OPERATIONS)
     findings += _cases(session, traits, _AFTER if traits.offers else {})
@@ -107,4 +109,4 @@ def _is_another_method(traits: Traits, method: str, group: Sequence[Judged]) -> 
     """Whether the request fell through to the adapter's last branch, which is sound in itself."""
     if method == next(iter(traits.offers)) or method not in traits.unread:
         return False
-    return any(diagnosis.fault == "wrong-method" for diagnosis in diagnoses(group))
+    return other_method(group) is not None

@@ -31,8 +31,8 @@ class Precision:
     single: bool  # every figure was a 32-bit float
 
     def step(self, magnitude: float) -> float:
-        """One unit in the last place of a figure of this size."""
-        by_digits = 10.0 ** (math.floor(math.log10(magnitude or 1)) - self.digits + 1)
+        """One unit in the last place of a figure up to this size."""
+        by_digits = 10.0 ** (math.ceil(math.log10(magnitude or 1)) - self.digits)
         by_decimals = 10.0**-self.decimals if self.decimals < 17 else 0.0
         return max(by_decimals, by_digits, 4e-6 * magnitude * self.single)
 
@@ -46,6 +46,9 @@ class Traits:
     reads_order: bool  # if not fresh: the same draws give another result when the rows move
     unread: frozenset[str]  # methods that get the same reply as a name that does not exist
     reads_statistic: bool
+
+    def gives_ends(self, method: str) -> bool:
+        return {"low", "high"} <= self.offers.get(method, frozenset())
 
     def without(self, method: str) -> Traits:
         kept = {name: fields for name, fields in self.offers.items() if name != method}

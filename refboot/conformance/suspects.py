@@ -40,6 +40,9 @@ def suspects() -> Iterator[Suspect]:
     yield from _summaries()
     yield from _draws()
     yield from _layouts()
+
+
+def other_methods() -> Iterator[Suspect]:
     for method in METHODS:
         yield Suspect("wrong-method", partial(_as_method, method), f"it behaves as {method}")
 

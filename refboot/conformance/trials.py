@@ -25,7 +25,7 @@ _FEW_IN_A_TAIL = 10
 _FEW_ROWS = 7
 # Rounding inside an implementation, relative to the largest value. Ordinary data allow for single
 # precision; the extreme ones are there to see whether double precision is kept.
-_ORDINARY_ROUNDING, _EXTREME_ROUNDING = 4e-6, 1e-15
+_ORDINARY_ROUNDING, _EXTREME_ROUNDING = 4e-6, 1e-13
 
 
 @dataclass(frozen=True)
@@ -122,9 +122,9 @@ def run_trial(session: Session, traits: Traits, setting: Setting, calls: int, ra
             level=setting.level,
             method=setting.method,
         )
-        is_required = request["op"] == "bootstrap" and not design.statistic
+        is_required = request["op"] == "bootstrap"
         reply = session.ask(request, risky=grade.breakdown != FAILED or not is_required)
-        if not is_required and design.grade is Grade.ORDINARY and reply.error and not call:
+        if not is_required and reply.error and not call:
             return Trial(setting, [], 1, Finding(setting.id, SKIPPED, why_not(reply)))
         found = unanswered(request, reply, grade, design.fault)
         outcome = found or _read(request, reply, setting, traits.offers[setting.method], grade)
@@ -133,7 +133,7 @@ def run_trial(session: Session, traits: Traits, setting: Setting, calls: int, ra
         else:
             trouble = trouble or outcome
             if not readings or reply.crashed:
-                return Trial(setting, readings, call + 1, trouble)
+                break
     return Trial(setting, readings, len(views), trouble)
 
 

@@ -55,7 +55,7 @@ def test_refboot_passes_its_own_check_strictly():
 )
 def test_conventions_are_identified(habits, expected):
     adapter = one_operation(Bootstrap(*habits), ALL_FIELDS, ["percentile", "bca"])
-    result = rb.check(adapter, only=["*.percentile.size-31", "*.bca.ties", "*.few-resamples"])
+    result = rb.check(adapter, only=["*.percentile.odd", "*.bca.ties", "*.few-resamples"])
     assert result.passed
     assert result.conventions == expected
 

@@ -67,8 +67,23 @@ def test_decoded_replicates_show_which_row_is_never_drawn():
     assert finding.detail.startswith("row 12 of 12 was drawn 0 times")
 
 
+@pytest.mark.parametrize(
+    ("implementation", "case", "faults"),
+    [
+        (LISTED["wrong-centre"][0], "invariance.reflection", ("wrong-centre",)),
+        (UNLISTED["first-replicate-zero"][0], "edge.outermost", ()),
+    ],
+)
+def test_a_slip_smaller_than_the_noise_shows_in_the_ends_alone(implementation, case, faults):
+    result = rb.check(one_operation(implementation()), only=case)
+    assert (result.verdict, result.faults) == ("failed", faults)
+    assert rb.check(one_operation(Bootstrap()), only=case).having("passed")
+
+
 def test_repeated_streams_show_in_the_ends_alone():
-    result = quick(one_operation(StreamRepeated()), "sample.percentile.scatter", effort=0.15)
+    result = quick(
+        one_operation(StreamRepeated()), "sample.percentile.scatter", "*.skewed", effort=0.15
+    )
     assert result.faults == ("stream-repeated",)
 
 
@@ -81,7 +96,10 @@ def test_90_per_cent_is_not_taken_for_95_with_1000_resamples_and_two_ends(method
 
 def test_nor_if_the_seed_is_hard_coded_as_well():
     function = fixed(AlphaNotHalved(), seed=1)
-    options = {"n_resamples": 1000, "method": "percentile", "only": "sample.*.digits-512"}
+    options = {
+        "n_resamples": 1000,
+        "only": ["sample.*.digits-512", "*.skewed", "*.odd", "*.mirror"],
+    }
     assert rb.check_function(function, **options).faults == ("alpha-not-halved",)
 
 

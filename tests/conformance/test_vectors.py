@@ -1,4 +1,4 @@
-"""The exported vectors: equal to golden/, and confirmed by code that shares nothing with refboot."""
+"""The exported vectors: equal to golden/, and confirmed by code independent of refboot."""
 
 import json
 from pathlib import Path
