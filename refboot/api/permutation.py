@@ -76,6 +76,7 @@ def permutation_test(
         progress=progress,
         cost=job.cost,
         align=job.align,
+        setup=job.setup,
         sequential=getattr(arrangements.stream, "sequential", False),
     )
     values = concatenate(parts)

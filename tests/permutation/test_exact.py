@@ -140,6 +140,12 @@ def test_a_label_that_one_column_lacks():
         rb.permutation_test(answers, text.replace("yes", "Yes"), paired=False)
 
 
+def test_a_function_of_any_number_of_groups():
+    result = rb.permutation_test(GROUPS, lambda *groups: max(map(sum, groups)), paired=False)
+    expected = rb.permutation_test(GROUPS, "max(sum(a), sum(b), sum(c))", paired=False)
+    assert result.replicates == expected.replicates
+
+
 def test_darwins_maize():
     """Fisher's classic count: 863 of 32,768 totals reach the observed."""
     eighths = [49, -67, 8, 16, 6, 23, 28, 41, 14, 29, 56, 24, 75, 60, -48]

@@ -133,6 +133,28 @@ def test_values_that_really_differ_are_not_merged(values, statistic):
     assert counts(values[:2], values[2:], statistic) == (2, 1, 3)
 
 
+@pytest.mark.parametrize("form", ["typed", "whole", "thirds", "float32 thirds"])
+def test_a_statistic_that_jumps_where_values_are_equal(form):
+    def wins(a, b):
+        return sum(2 * (x > y) + (x == y) for x in a for y in b)
+
+    generator, rounded = random.Random(form), ROUNDED[form]
+    options = {"paired": False, "rng": 1, "n_resamples": 49}
+    for _ in range(10):
+        a, b = ([generator.randrange(1, 6) for _ in range(8)] for _ in "ab")
+        found = counts(rounded(a), rounded(b), lambda a, b: wins(a, b) / 2, **options)
+        assert found == counts(a, b, wins, **options)
+
+
+def test_float_code_that_reads_numbers_as_labels():
+    y, g = [1, 2, 9, 4, 3, 8, 6, 12, 5], [0] * 4 + [1] * 5
+
+    def treated(y, g):
+        return mean([value for value, label in zip(y, g) if label == 1])
+
+    assert counts(y, g, treated, association=True) == counts(y[4:], y[:4])
+
+
 def test_an_outlier_merges_nothing():
     a, b = [10**9, 4, 0, 7], [3, 9, 1, 5]
     assert counts([k / 3 for k in a], [k / 3 for k in b]) == counts(a, b)
