@@ -12,12 +12,12 @@ import struct
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, cycle, repeat
-from operator import and_, itemgetter, sub
+from operator import add, and_, itemgetter, sub
 from typing import NamedTuple, Protocol, TypeVar, Union
 from zlib import adler32
 
 from ..streams.shake_bytes import PAGE
-from .lanes import ROWS_PER_SUM, Bytes, add_rows, pack_words, unpack_words
+from .lanes import ROWS_PER_SUM, Bytes, add_planes, join_digits
 
 Item = TypeVar("Item")
 
@@ -49,7 +49,7 @@ class Column:
 
 
 def _digits(number: int) -> int:
-    return (number.bit_length() + 7) // 8
+    return max(1, (number.bit_length() + 7) // 8)
 
 
 def to_plane(entries: Iterable[int]) -> bytes:
@@ -68,8 +68,8 @@ class Part(Protocol):
     def draws(self) -> int:
         """How many in each resample."""
 
-    def plane_sums(self, plane: bytes) -> int:
-        """Each resample's sum of the bytes of its draws, in lanes of 64 bits."""
+    def sums(self, planes: Sequence[bytes]) -> Sequence[int]:
+        """Each resample's total of the numbers that have these digits."""
 
     def strings(self, plane: bytes) -> Iterable[bytes]:
         """Each resample's bytes, in the same order for any plane. Zeros may be added."""
@@ -98,8 +98,8 @@ class Lanes(NamedTuple):
         matrix, read = struct.iter_unpack(f"{self.width}s", self._look_up(plane)), int.from_bytes
         return [read(row, "little") for (row,) in matrix]
 
-    def plane_sums(self, plane: bytes) -> int:
-        return add_rows(self.rows(plane), self.width)
+    def sums(self, planes: Sequence[bytes]) -> Sequence[int]:
+        return add_planes(map(self.rows, planes), self.draws, self.width)
 
     def strings(self, plane: bytes) -> Iterable[bytes]:
         matrix, width = bytes(self._look_up(plane)), self.width
@@ -120,8 +120,8 @@ class Pages(NamedTuple):
     def _look_up(self, plane: bytes) -> bytes:
         return b"".join(map(bytes.translate, self.chunks, cycle(_tables(plane, self.firsts))))
 
-    def plane_sums(self, plane: bytes) -> int:
-        return add_strings(self.strings(plane), self.draws)
+    def sums(self, planes: Sequence[bytes]) -> Sequence[int]:
+        return join_digits([add_strings(self.strings(plane), self.draws) for plane in planes], 8)
 
     def strings(self, plane: bytes) -> Iterable[bytes]:
         return map(itemgetter(0), struct.iter_unpack(f"{self.draws}s", self._look_up(plane)))
@@ -136,8 +136,8 @@ def _tables(plane: bytes, firsts: Sequence[int]) -> list[bytes]:
     return [plane[first : first + PAGE] for first in firsts]
 
 
-def add_strings(strings: Iterable[bytes], length: int) -> int:
-    """The sum of the bytes of each string, in lanes of 64 bits.
+def add_strings(strings: Iterable[bytes], length: int) -> list[int]:
+    """The sum of the bytes of each string.
 
     The low half of an Adler-32 checksum is the sum of the bytes modulo 65521, and so is the sum
     itself for up to 256 bytes.
@@ -146,7 +146,7 @@ def add_strings(strings: Iterable[bytes], length: int) -> int:
     cut = struct.Struct(f"{ROWS_PER_SUM}s" * whole + f"{rest}s").unpack
     checksums = map(adler32, chain.from_iterable(map(cut, strings)), repeat(0))
     sums = map(and_, checksums, repeat(0xFFFF))
-    return pack_words(list(map(sum, zip(*[sums] * (whole + 1)))))
+    return list(map(sum, zip(*[sums] * (whole + 1))))
 
 
 class Packed(NamedTuple):
@@ -158,9 +158,11 @@ class Packed(NamedTuple):
     def sums(self, column: Column) -> Sequence[int]:
         if column.digits > _MOST_PLANES:
             return Listed([self.units(resample) for resample in range(self.width)]).sums(column)
-        draws = sum(part.draws for part in self.parts)
-        digits = (sum(part.plane_sums(plane) for part in self.parts) for plane in column.planes)
-        return join_digits(list(digits), draws, self.width, draws * column.origin)
+        totals, *others = (part.sums(column.planes) for part in self.parts)
+        for other in others:
+            totals = list(map(add, totals, other))
+        origin = column.origin * sum(part.draws for part in self.parts)
+        return [origin + total for total in totals] if origin else totals
 
     def strings(self, plane: bytes) -> Iterable[bytes]:
         """Each resample's bytes, less the zeros."""
@@ -169,20 +171,6 @@ class Packed(NamedTuple):
 
     def units(self, resample: int) -> Sequence[int]:
         return list(chain.from_iterable(part.units(resample) for part in self.parts))
-
-
-def join_digits(digits: Sequence[int], draws: int, width: int, origin: int = 0) -> Sequence[int]:
-    """origin + sum of digits[p] 256^p, for each lane. A digit's lanes are at most 255 draws."""
-    per_word = (64 - draws.bit_length()) // 8
-    totals: Sequence[int] = ()
-    for first in reversed(range(0, len(digits), per_word)):
-        group = enumerate(digits[first : first + per_word])
-        words = unpack_words(sum(lanes << 8 * place for place, lanes in group), width)
-        shift = 8 * per_word
-        totals = [(high << shift) + low for high, low in zip(totals, words)] if totals else words
-    if not totals:
-        return [origin] * width
-    return [origin + total for total in totals] if origin else totals
 
 
 class Listed(NamedTuple):

@@ -15,8 +15,8 @@ from operator import add, and_
 from ..expressions.aggregated import Term
 from ..expressions.ranks import Span
 from ..numeric.vectors import Scaled
-from .batches import Column, Lanes, join_digits, pick, to_plane
-from .lanes import ByteLanes, add_rows, places_of
+from .batches import Column, Lanes, pick, to_plane
+from .lanes import ByteLanes, add_planes, places_of
 from .units import NO_ROW, Units
 from .windows import window
 
@@ -85,7 +85,7 @@ class Bisection:
         flags = list(byte_lanes.at_most(rows, int.from_bytes(codes, "little")))
         masks = [flag - (flag >> 7) | flag for flag in flags]
         masked = (list(map(and_, lanes.rows(plane), masks)) for plane in column.planes)
-        sums = join_digits([add_rows(rows, width) for rows in masked], len(rows), width)
+        sums = add_planes(masked, len(rows), width)
         counts = byte_lanes.unpack(sum(flags) >> 7)
         weight, origin = self.prefixes[rank], column.origin
         return [

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import struct
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from operator import and_, sub
 from typing import Union
@@ -35,25 +35,52 @@ def unpack_words(lanes: int, width: int) -> Sequence[int]:
     return struct.unpack(f"<{width}Q", lanes.to_bytes(8 * width, "little"))
 
 
-def add_rows(rows: Sequence[int], width: int) -> int:
-    """The sum of rows of byte lanes, in lanes of 64 bits.
+def add_planes(planes: Iterable[Sequence[int]], draws: int, width: int) -> Sequence[int]:
+    """Each lane's total, given `draws` rows of byte lanes for each digit in base 256."""
+    sums = [list(_even_and_odd_sums(rows, width)) for rows in planes]
+    per_word = (64 - draws.bit_length()) // 8
+    groups = [sums[first : first + per_word] for first in range(0, len(sums), per_word)]
+    return join_digits([_add_in_words(group, draws, width) for group in groups], 8 * per_word)
+
+
+def _add_in_words(sums: list[list[tuple[int, int]]], draws: int, width: int) -> Sequence[int]:
+    """A total needs a word of several bytes. So totals[phase] holds only the lanes phase,
+    phase + size, phase + 2 size, ..., each with the room of those in between."""
+    size, code = (4, "I") if draws.bit_length() + 8 * len(sums) <= 32 else (8, "Q")
+    words = -(-width // size)
+    low_halves = every_lane(b"\xff\xff".ljust(size, b"\0"), words)
+    totals = [0] * size
+    for place, groups in enumerate(sums):
+        for halves in groups:
+            for phase in range(size):
+                part = halves[phase % 2] >> 16 * (phase // 2) & low_halves
+                totals[phase] += part << 8 * place
+    lanes = [0] * (size * words)
+    for phase, total in enumerate(totals):
+        lanes[phase::size] = struct.unpack(f"<{words}{code}", total.to_bytes(len(lanes), "little"))
+    del lanes[width:]
+    return lanes
+
+
+def _even_and_odd_sums(rows: Sequence[int], width: int) -> Iterator[tuple[int, int]]:
+    """For 256 rows at a time, the sums of the even lanes and of the odd ones, in 16 bits each.
 
     The even lanes are added alone, so each has an empty byte above it to overflow into. The sum
     of the whole rows less that sum is the sum of the odd lanes, which have the same room.
     """
-    pairs = (width + 1) // 2
-    even_lanes = every_lane(b"\xff\0", pairs)
-    total = 0
+    even_lanes = every_lane(b"\xff\0", (width + 1) // 2)
     for first in range(0, len(rows), ROWS_PER_SUM):
         group = rows[first : first + ROWS_PER_SUM]
         even = sum(map(and_, group, repeat(even_lanes)))
-        odd = sum(group) - even >> 8
-        wide = bytearray(16 * pairs)
-        for place, half in ((0, even), (8, odd)):
-            narrow = half.to_bytes(2 * pairs, "little")
-            wide[place::16], wide[place + 1 :: 16] = narrow[::2], narrow[1::2]
-        total += pack(wide)
-    return total
+        yield even, sum(group) - even >> 8
+
+
+def join_digits(digits: Sequence[Sequence[int]], bits: int) -> Sequence[int]:
+    """Entry by entry, digits[0] + digits[1] 2^bits + digits[2] 2^(2 bits) + ..."""
+    totals = digits[-1]
+    for lower in reversed(digits[:-1]):
+        totals = [(high << bits) + low for high, low in zip(totals, lower)]
+    return totals
 
 
 def places_of(entries: bytes, wanted: int) -> list[int]:

@@ -11,7 +11,7 @@ from ..streams.shake import Shake, insertion_picks
 from ..streams.shake_bytes import PAGE, Source
 from ..streams.shake_large import bucket_count, bucket_labels, shuffled_bucket
 from .batches import Batch, Lanes, Packed, add_strings
-from .lanes import ByteLanes, count_ones, pack, places_of
+from .lanes import ByteLanes, count_ones, join_digits, pack, places_of
 from .sources import PACKED_DRAWS, Batches, block_runs
 from .units import NO_ROW, Units
 
@@ -110,8 +110,8 @@ class _Chosen(NamedTuple):
     size: int
     draws: int
 
-    def plane_sums(self, plane: bytes) -> int:
-        return add_strings(self.strings(plane), self.size)
+    def sums(self, planes: Sequence[bytes]) -> Sequence[int]:
+        return join_digits([add_strings(self.strings(plane), self.size) for plane in planes], 8)
 
     def strings(self, plane: bytes) -> Iterable[bytes]:
         entries = pack(plane)

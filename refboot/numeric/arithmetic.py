@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain, repeat
+from itertools import chain, compress
 from typing import Any
 
 from .errors import OutOfReach, RefbootError
@@ -135,7 +135,7 @@ def square_root(vector: Vector) -> Floats:
     with suppress(ArithmeticError, ValueError):
         # The usual case. While a ratio is a float of full precision, this is `root_of_ratio`.
         squares = list(map(operator.truediv, vector.numerators, vector.denominators))
-        if sum(map(operator.le, squares, repeat(sys.float_info.min))) == vector.numerators.count(0):
+        if min(compress(squares, vector.numerators), default=1.0) > sys.float_info.min:
             return Floats(list(map(math.sqrt, squares)))
     return Floats(list(map(root_of_ratio, vector.numerators, vector.denominators)))
 

@@ -160,7 +160,7 @@ def _join(parts: Iterable[Sequence[int]]) -> list[int]:
 def defined_positions(vector: Vector) -> Sequence[int]:
     if isinstance(vector, Ratios) and not all(vector.denominators):
         return [position for position, bottom in enumerate(vector.denominators) if bottom]
-    if isinstance(vector, Floats) and any(map(math.isnan, vector.values)):
+    if isinstance(vector, Floats) and math.isnan(sum(vector.values)):  # one NaN spoils the sum
         return [position for position, value in enumerate(vector.values) if not math.isnan(value)]
     return range(len(vector))
 

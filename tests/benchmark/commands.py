@@ -98,12 +98,14 @@ def commands():
         yield versus(work, data, "fit FILE y~.", "a statsmodels script", FIT)
     words = "simulate a*b --input a=Normal(10,1) --input b=Uniform(2,3) --draws 100000"
     yield versus("`simulate`, 100,000 draws", dict, words, "a NumPy script", SIMULATE)
+    words = "audit FILE --standard-error 0.7015 --interval -0.9 1.8 --resamples 2000"
+    yield versus("`audit` of the record", record, words, f"{script}, rerunning it", sampled)
 
 
 def scaling():
-    words = "bootstrap FILE --stat mean --resamples 40000 --jobs"
+    words = "bootstrap FILE --stat mean --resamples 60000 --jobs"
     jobs = refboot(f"{words} 2"), refboot(f"{words} 1")
-    work = "`--jobs 2`, n = 10,000, B = 40,000, by the wall clock"
+    work = "`--jobs 2`, n = 10,000, B = 60,000, by the wall clock"
     yield Row(work, "`--jobs 1`", columns(10_000), *jobs, 1.6, written, written, time.perf_counter)
 
 

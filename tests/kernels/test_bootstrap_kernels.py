@@ -30,8 +30,8 @@ RANKS = [
 ]
 # One byte of index, one byte of count, seven bits of code; one, two and three levels of pages.
 SIZES = [2, 3, 10, 50, 118, 127, 128, 129, 200, 255, 256, 257, 511, 512, 513, 1100, 4096, 4097]
-# Values of 0, 1, 2, 7, 8, 9, 40 and 41 bytes.
-BITS = [0, 1, 3, 8, 9, 56, 57, 64, 65, 320, 321]
+# Values of 1, 2, 3, 4, 7, 8, 9, 40 and 41 bytes.
+BITS = [0, 1, 3, 8, 9, 24, 25, 56, 57, 64, 65, 320, 321]
 
 
 def column(size, bits, seed, origin=0):
