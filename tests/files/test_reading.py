@@ -246,6 +246,12 @@ def test_a_bare_statistic_does_not_borrow_the_column_of_another():
         loaded("a,b\n1,2\n3,4\n", "mean() - median(b)")
 
 
+def test_samples_are_in_the_order_of_the_columns_or_of_ascending_labels():
+    assert list(loaded("a,b\n1,2\n3,4\n", "mean(b) - mean(a)", "--independent").data) == ["a", "b"]
+    assert list(loaded("v,g\n1,b\n2,a\n", None, "--group g").data) == ["a", "b"]
+    assert list(loaded("v,g\n1,10\n2,9.5\n", None, "--group g").data) == ["9.5", "10"]
+
+
 def test_strata_keep_independent_columns_in_step():
     content = "a,b,g\n,1,u\n2,,u\n3,3,\n4,4,v\n"
     data = loaded(content, "mean(a) - mean(b)", "--independent --drop-missing", ["g"]).data

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -76,6 +77,7 @@ def read_wide(
     places: dict[int, str] = {}
     for name in (*texts, *numbers, *labels):
         places.setdefault(sheet.position(name), name)
+    places = dict(sorted(places.items()))  # samples are drawn in the file's order, as a dict's are
     table = {}
     for name, column in zip(places.values(), sheet.columns(list(places))):
         if name in texts:
@@ -118,6 +120,7 @@ def read_long(
     chosen: dict[str, str] = {}
     for name in wanted or rows:
         chosen.setdefault(match_name(name, rows, "group"), name)
+    chosen = {label: chosen[label] for label in _ascending(chosen)}
     if labels and len(chosen) > 1:
         raise RefbootError(
             "strata and clusters cannot be combined with several groups; leave out --group and "
@@ -136,6 +139,12 @@ def read_long(
     for name, column in zip(labels, others):
         table[name] = _read_identifiers(sheet, column.take(list(compress(range(len(used)), used))))
     return table, membership
+
+
+def _ascending(labels: Collection[str]) -> list[str]:
+    """As R and pandas order groups, and so the order in which they are drawn."""
+    are_numbers = all(re.fullmatch(r"-?\d{1,15}(?:\.\d+)?", label) for label in labels)
+    return sorted(labels, key=float) if are_numbers else sorted(labels)
 
 
 def complete_rows(
