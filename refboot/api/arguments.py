@@ -16,6 +16,7 @@ from ..numeric.errors import RefbootError, brief
 from .columns import cells_of, named_columns
 
 OneStatistic = Union[str, Callable[..., Any]]
+Several = Union[list[str], tuple[str, ...], Mapping[str, OneStatistic]]
 Statistics = Union[OneStatistic, Sequence[OneStatistic], Mapping[str, OneStatistic]]
 
 
@@ -47,20 +48,25 @@ def prepare(
     wanted = _by_name(statistics)
     texts = {name: text for name, text in wanted.items() if isinstance(text, str)}
     trees = {name: read_statistic(text, others, labels) for name, text in texts.items()}
-    has_callable = len(trees) < len(wanted)
-    named = {name for tree in trees.values() for name in column_names(tree)}
-    used = [name for name in others if has_callable or name in named]
+    named = {
+        column for name, one in wanted.items() for column in _read_by(trees.get(name, one), columns)
+    }
+    used = [name for name in others if name in named]
+    is_split = any(isinstance(columns[label], Mapping) for label in labels)
     if len(used) < 2:
         paired = None
     elif paired is None:
-        paired = _implied_pairing(used, list(trees.values()), bool(labels))
-    cells = {
-        name: cells_of(columns[name], "the data" if mapping is None else f"column {brief(name)}")
-        for name in columns
-        if name in used or name in labels
-    }
-    samples = _samples(cells, used, labels, paired)
-    passed = None if mapping is None else tuple(cells)
+        paired = not is_split and _implied_pairing(used, list(trees.values()), bool(labels))
+    else:
+        paired = bool(paired)  # 0 and NumPy's False are not `False`
+    samples: Samples
+    if mapping is None:
+        samples, passed = (_sample({UNNAMED: cells_of(data, "the data")}, "the data have"),), None
+    elif paired is False or (is_split and not paired):
+        samples, passed = tuple(_own_sample(name, columns, labels) for name in used), tuple(used)
+    else:
+        passed = tuple(name for name in columns if name in used or name in labels)
+        samples = (_sample(_cells({name: columns[name] for name in passed}), "the data have"),)
     bound = tuple(
         bind(name, trees[name], samples) if name in trees else bind_one(name, one, samples, passed)
         for name, one in wanted.items()
@@ -79,6 +85,15 @@ def bind_one(
     from ..expressions.functions import bind_function
 
     return bind_function(name, statistic, samples, passed)
+
+
+def _read_by(statistic: Any, columns: Collection[str]) -> Collection[str]:
+    """The columns that a tree or a callable may read."""
+    if not callable(statistic):
+        return column_names(statistic)
+    from ..expressions.functions import named_parameters
+
+    return named_parameters(statistic, columns) or columns
 
 
 def _is_one(statistic: object) -> bool:
@@ -117,16 +132,32 @@ def _implied_pairing(used: Sequence[str], trees: Sequence[Node], has_labels: boo
     return True
 
 
-def _samples(
-    cells: Mapping[str, list[Any]], used: Sequence[str], labels: Sequence[str], paired: bool | None
-) -> Samples:
-    groups = [[name, *labels] for name in used] if paired is False else [list(cells)]
-    samples = tuple(Table({name: cells[name] for name in group}) for group in groups)
-    for table in samples:
-        if len(table) < 2:
-            what = f"sample {brief(table.names[0])} has" if paired is False else "the data have"
-            raise RefbootError(
-                f"{what} {'only one value' if len(table) else 'no values'}; "
-                "at least two are needed to say anything about spread"
-            )
-    return samples
+def _own_sample(name: str, columns: Mapping[str, Any], labels: Sequence[str]) -> Table:
+    """One of several independent samples. A column of labels serves them all, unless it is a
+    mapping that gives each its own."""
+    own = {name: columns[name]}
+    for label in labels:
+        own[label] = columns[label]
+        if isinstance(own[label], Mapping):
+            own[label] = own[label][match_name(name, own[label], "labelled sample")]
+    cells = _cells(own)
+    if len(set(map(len, cells.values()))) > 1:
+        raise RefbootError(
+            f"sample {brief(name)} needs one label for each of its {len(cells[name])} values; give "
+            f"each sample its own labels, as in {labels[0]!r}: {{{name!r}: [...], ...}}"
+        )
+    return _sample(cells, f"sample {brief(name)} has")
+
+
+def _cells(columns: Mapping[str, Any]) -> dict[str, list[Any]]:
+    return {name: cells_of(values, f"column {brief(name)}") for name, values in columns.items()}
+
+
+def _sample(cells: Mapping[str, list[Any]], subject: str) -> Table:
+    table = Table(cells)
+    if len(table) < 2:
+        raise RefbootError(
+            f"{subject} {'only one value' if len(table) else 'no values'}; "
+            "at least two are needed to say anything about spread"
+        )
+    return table

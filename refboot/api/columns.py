@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Mapping, Sized
 from typing import Any
 
 from ..expressions.names import list_names
+from ..expressions.table import Cells
 from ..numeric.errors import RefbootError, brief
 from ..numeric.reading import Single
 
@@ -27,16 +29,23 @@ def named_columns(data: Any) -> dict[str, Any] | None:
 
 def cells_of(values: Any, what: str) -> list[Any]:
     """A copy of one column, so that nothing the caller does later can change a result."""
-    if hasattr(values, "to_numpy"):
-        values = values.to_numpy()
-    if isinstance(values, (str, bytes, Mapping)) or not isinstance(values, Iterable):
+    array = values.to_numpy() if hasattr(values, "to_numpy") else values
+    cells = _flat_list(array, what)
+    if type(array).__module__ != "numpy":
+        return cells
+    cells = Cells(cells)
+    is_series = type(values).__name__ == "Series"
+    cells.container = type(values) if is_series else sys.modules["numpy"].array
+    return cells
+
+
+def _flat_list(values: Any, what: str) -> list[Any]:
+    is_scalar = not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0
+    if is_scalar or isinstance(values, (str, bytes, Mapping)):
         raise RefbootError(f"{what} must be a list of numbers, not {brief(values)}")
-    kind = getattr(values, "dtype", None)
-    if getattr(values, "ndim", 1) != 1:
-        cells: list[Any] = [[]]
-    elif getattr(values, "typecode", None) == "f":
+    if getattr(values, "typecode", None) == "f":
         cells = list(map(Single, values))
-    elif hasattr(values, "tolist") and not _needs_own_items(kind):
+    elif hasattr(values, "tolist") and not _needs_own_items(getattr(values, "dtype", None)):
         cells = values.tolist()
     else:
         cells = list(values)

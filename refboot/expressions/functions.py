@@ -1,10 +1,10 @@
-"""A Python callable as a statistic. Every call gets fresh lists of the caller's own values."""
+"""A Python callable as a statistic. Every call gets fresh copies of the caller's own values."""
 
 from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Rational, Real
@@ -15,10 +15,15 @@ from ..numeric.errors import RefbootError, brief
 from ..numeric.exact import Number, to_fraction
 from ..numeric.vectors import Vector, collect
 from .nudges import Nudge
-from .table import Resample, Samples, all_rows
+from .table import Cells, Resample, Samples, all_rows
 
 # How a statistic says that it has no value. Any other exception is a fault, and is passed on.
 _NO_VALUE = (ZeroDivisionError, StatisticsError)
+
+# Functions of these modules take a column, never a table. Python's own are written for lists:
+# `statistics.mean` of an array of integers drops the fraction.
+_FOR_LISTS = ("builtins", "math", "statistics")
+_FOR_COLUMNS = (*_FOR_LISTS, "numpy", "scipy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +32,8 @@ class Function:
     samples: Samples
     function: Callable[..., Any]
     arguments: tuple[str, ...] | None  # the columns to pass in turn; None passes one dict
-    keys: tuple[Any, ...] | None  # of the numbers that it returns; None for a single number
+    containers: Mapping[str, Callable[[list[Any]], Any]]  # of the columns that were no lists
+    keys: tuple[Any, ...] | None = None  # of the numbers that it returns; None for a single one
 
     def evaluate(self, resamples: Iterable[Resample]) -> tuple[Vector, ...]:
         return tuple(map(collect, zip(*map(self._values, resamples))))
@@ -50,6 +56,8 @@ class Function:
             for table, rows in zip(self.samples, resample)
             for name, cells in table.cells.items()
         }
+        for name, container in self.containers.items():
+            columns[name] = container(columns[name])
         if self.arguments is None:
             return self.function(columns)
         return self.function(*(columns[name] for name in self.arguments))
@@ -73,55 +81,93 @@ def bind_function(
             else:
                 table.labels(column)
     arguments = samples[0].names[:1] if columns is None else _arguments(function, columns)
-    statistic = Function((name,), samples, function, arguments, None)
+    containers = {
+        column: cells.container
+        for table in samples
+        for column, cells in table.cells.items()
+        if isinstance(cells, Cells) and _home(function) not in _FOR_LISTS
+    }
+    statistic = Function((name,), samples, function, arguments, containers)
     try:
         keys, _ = _unpack(statistic.call(all_rows(samples)))
     except _NO_VALUE as error:
         raise RefbootError(f"{name} is undefined on the data themselves: {error}") from error
+    except (TypeError, AttributeError) as error:  # most often, it expects another kind of input
+        given = "one dict of columns" if arguments is None else f"{len(arguments)} column(s)"
+        raise RefbootError(
+            f"{name} failed on the data themselves ({type(error).__name__}: {error}). It was given "
+            f"{given}, as arrays or series if the data are those, and otherwise as lists"
+        ) from error
     return statistic if keys is None else replace(statistic, names=tuple(map(str, keys)), keys=keys)
+
+
+def named_parameters(function: Callable[..., Any], columns: Collection[str]) -> list[str] | None:
+    """The columns that f(a, b) asks for by name; None if it does not."""
+    required = _required(function)
+    return required if len(required) > 1 and set(required) <= set(columns) else None
 
 
 def _arguments(function: Callable[..., Any], columns: Sequence[str]) -> tuple[str, ...] | None:
     """f(table) gets a dict of columns; f(a, b) gets them by name, or else in their order,
     as f(*columns) does."""
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except ValueError:  # many built-ins have no signature
-        return None
-    required = [
-        parameter.name
-        for parameter in parameters
-        if parameter.default is parameter.empty and parameter.kind < parameter.VAR_POSITIONAL
-    ]
-    if not required and any(each.kind is each.VAR_POSITIONAL for each in parameters):
+    required = _required(function)
+    if len(required) > 1:
+        in_order = len(required) == len(columns) and all(
+            name == column or name not in columns for name, column in zip(required, columns)
+        )
+        if not in_order and not named_parameters(function, columns):
+            raise RefbootError(
+                f"the statistic takes ({', '.join(required)}) but the columns are "
+                f"({', '.join(columns)}); name its parameters after the columns, or take one dict"
+            )
+        return tuple(named_parameters(function, columns) or columns)
+    if not required and any(each.kind is each.VAR_POSITIONAL for each in _parameters(function)):
         return tuple(columns)
-    if len(required) < 2:
+    if _home(function) not in _FOR_COLUMNS:
         return None
-    if set(required) <= set(columns):
-        return tuple(required)
-    if len(required) != len(columns) or any(
-        name in columns and name != column for name, column in zip(required, columns)
-    ):
+    if len(columns) > 1:
         raise RefbootError(
-            f"the statistic takes ({', '.join(required)}) but the columns are "
-            f"({', '.join(columns)}); name its parameters after the columns, or take one dict"
+            f"the statistic takes one column but the columns are ({', '.join(columns)}); say "
+            f"which, as in lambda table: {function.__name__}(table[{columns[0]!r}])"
         )
     return tuple(columns)
+
+
+def _parameters(function: Callable[..., Any]) -> Iterable[inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters.values()
+    except ValueError:  # many built-ins have no signature
+        return ()
+
+
+def _required(function: Callable[..., Any]) -> list[str]:
+    return [
+        parameter.name
+        for parameter in _parameters(function)
+        if parameter.default is parameter.empty and parameter.kind < parameter.VAR_POSITIONAL
+    ]
+
+
+def _home(function: Callable[..., Any]) -> str:
+    return str(getattr(function, "__module__", "")).partition(".")[0]
 
 
 def _unpack(result: Any) -> tuple[tuple[Any, ...] | None, Sequence[Any]]:
     """The keys and values of what a callable returned."""
     if isinstance(result, (float, Real, Decimal, str)):
         return None, [result]
-    if hasattr(result, "tolist"):
+    if hasattr(result, "items"):  # a mapping, or a series
+        pairs = list(result.items())
+    elif hasattr(result, "tolist"):
         return _unpack(result.tolist())
-    if not isinstance(result, Iterable):
+    elif isinstance(result, Iterable):
+        values = list(result)
+        pairs = list(zip(getattr(result, "_fields", range(len(values))), values))
+    else:
         return None, [result]
-    values = list(result.values() if isinstance(result, Mapping) else result)
-    if not values:
+    if not pairs:
         raise RefbootError("the statistic returned no numbers")
-    labels = result if isinstance(result, Mapping) else getattr(result, "_fields", None)
-    return tuple(labels or range(len(values))), values
+    return tuple(key for key, _ in pairs), [value for _, value in pairs]
 
 
 def _number(value: Any) -> Number:

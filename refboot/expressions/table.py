@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from numbers import Number
@@ -12,6 +12,12 @@ from ..numeric.errors import RefbootError, brief
 from ..numeric.reading import read_numbers
 from ..numeric.vectors import Scaled
 from .names import match_name
+
+
+class Cells(list[Any]):
+    """The values of an array or a series, which remember how to become one again."""
+
+    container: Callable[[list[Any]], Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +78,7 @@ def all_rows(samples: Samples) -> Resample:
 
 
 def read_labels(cells: Sequence[Any], what: str) -> Sequence[Any]:
-    """Group labels: exact numbers if all are numbers, otherwise text. None may be missing."""
+    """Group labels: numbers if all are numbers, otherwise text. None may be missing."""
     for position, cell in enumerate(cells):
         is_marker = not isinstance(cell, str) and str(cell) in ("None", "nan", "NaN", "<NA>", "NaT")
         if is_marker or str(cell).strip() == "":
@@ -82,9 +88,7 @@ def read_labels(cells: Sequence[Any], what: str) -> Sequence[Any]:
             )
     if all(isinstance(cell, Number) for cell in cells):
         numbers = read_numbers(cells, what)
-        if numbers.denominator == 1:
-            return numbers.numerators
-        return [numbers[row] for row in range(len(cells))]
+        return numbers.numerators if numbers.denominator == 1 else numbers.floats()
     return [str(cell) for cell in cells]
 
 
