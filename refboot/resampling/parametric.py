@@ -33,8 +33,10 @@ def _lognormal(x: Scaled) -> Shape:
 
 
 def _exponential(x: Scaled) -> Shape:
-    if min(x.numerators) < 0:
-        raise RefbootError("an exponential shape needs data of 0 or more; choose another family")
+    if min(x.numerators) < 0 or not any(x.numerators):
+        raise RefbootError(
+            "an exponential shape needs data of 0 or more, not all 0; choose another family"
+        )
     return Exponential(to_float(sums.mean(x)))
 
 
@@ -74,7 +76,12 @@ class Parametric(Scheme):
                 "paired rows; say paired=False (--independent), or use another scheme"
             )
         if isinstance(self.model, str):
-            return FAMILIES[self.model](table.numbers(table.names[0]))
+            column = table.numbers(table.names[0])
+            if len(set(column.numerators)) == 1 and self.model != "exponential":
+                raise RefbootError(
+                    f"all values are the same, so no {self.model} shape fits them; state a shape"
+                )
+            return FAMILIES[self.model](column)
         if isinstance(self.model, Shape):
             return self.model
         shape = self.model(list(table.cells[table.names[0]]))

@@ -49,6 +49,12 @@ class Scheme:
             raise RefbootError(f"a {self.name} bootstrap draws no rows, so it has no indices")
         return map(design.pick, stream.rows(design.plan, start, stop, total))
 
+    def datasets(
+        self, samples: Samples, stream: Stream, start: int, stop: int, total: int
+    ) -> Iterator[Samples] | None:
+        """In place of resamples, for a scheme that draws new values; None if it draws rows."""
+        return None
+
     def pools(self, samples: Samples) -> Sequence[Pool] | None:
         design = self.design(samples)
         return design.pools if design else None

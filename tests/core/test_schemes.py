@@ -154,3 +154,35 @@ def test_the_json_holds_all_that_repeats_a_run(scheme):
     stored = json.loads(first.to_json())
     settings = {**stored["settings"], "scheme": scheme_from_settings(stored["settings"]["scheme"])}
     assert rb.bootstrap(S, stored["statistic"], **settings).to_dict() == stored
+
+
+def test_a_drawn_value_outside_the_domain_makes_an_undefined_replicate():
+    options = {"scheme": rb.Parametric(rb.Normal(2, 1)), "n_resamples": 50, "rng": "lehmer:11"}
+    states = brute.lehmer_states(11)
+    least = [min(next(states) for _ in S) / 2147483647 for _ in range(50)]
+    negative = sum(share < NormalDist(2, 1).cdf(0) for share in least)
+    assert rb.bootstrap(S, "mean(log(x))", undefined="drop", **options).n_undefined == negative > 0
+
+
+@pytest.mark.parametrize(("data", "family"), [([5, 5], "normal"), ([0, 0], "exponential")])
+def test_a_family_that_cannot_fit_is_refused(data, family):
+    with pytest.raises(rb.RefbootError, match=f"{family} shape"):
+        rb.bootstrap(data, scheme=rb.Parametric(family))
+
+
+def test_independent_samples_may_each_have_their_own_labels():
+    data = {"a": S[:3], "b": S[3:], "site": {"a": list("xyx"), "b": list("yxxyy")}}
+    result = rb.bootstrap(data, "mean(a) - mean(b)", scheme=rb.Strata("site"), n_resamples=2)
+    strata = [([1, 3], 3), ([6, 9], 5), ([4, 15, 41], 5)]
+    variance = sum(len(rows) * brute.central(rows, 2) / size**2 for rows, size in strata)
+    assert result.exact_standard_error == pytest.approx(math.sqrt(variance))
+    with pytest.raises(rb.RefbootError, match="give each sample its own labels"):
+        rb.bootstrap(
+            {**data, "site": [1, 2, 1]}, "mean(a) - mean(b)", scheme=rb.Strata("site"), paired=False
+        )
+
+
+def test_any_false_value_means_independent():
+    result = rb.bootstrap({"a": S, "b": S}, "mean(a) - mean(b)", paired=0, n_resamples=2)
+    assert result.exact_standard_error == pytest.approx(math.sqrt(2 * brute.central(S, 2) / 8))
+    assert result.to_dict()["settings"]["paired"] is False
