@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, overload
 
 from ..expressions.statistic import Statistic, estimates
 from ..inference.conventions import Conventions, choose_conventions
@@ -17,11 +17,12 @@ from ..resampling.rows import Balanced
 from ..resampling.scheme import Scheme
 from ..streams.choose import choose_stream
 from ..streams.draws import Stream
-from .arguments import Statistics, prepare
+from .arguments import Several, Statistics, prepare
 from .execution import Progress, run_chunks
 from .problem import Problem, choose_scheme, problems
 from .results import Results
 from .sampled import SampledResult
+from .workers import Workers
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -38,8 +39,33 @@ class Run:
     n_resamples: int = RESAMPLES
     conventions: Conventions = field(default_factory=Conventions)
     like: str | None = None
+    workers: Workers = field(default_factory=Workers, compare=False)
 
 
+@overload
+def bootstrap(
+    data: Any, statistic: str = ..., *, n_resamples: int | None = ...,
+    rng: int | str | Stream | None = ..., paired: bool | None = ..., scheme: Scheme | None = ...,
+    like: str | None = ..., conventions: Conventions | Mapping[str, str] | None = ...,
+    undefined: str | None = ..., engine: str = ..., executor: Executor | None = ...,
+    progress: Progress | None = ...,
+) -> BootstrapResult: ...  # fmt: skip
+@overload
+def bootstrap(
+    data: Any, statistic: Several, *, n_resamples: int | None = ...,
+    rng: int | str | Stream | None = ..., paired: bool | None = ..., scheme: Scheme | None = ...,
+    like: str | None = ..., conventions: Conventions | Mapping[str, str] | None = ...,
+    undefined: str | None = ..., engine: str = ..., executor: Executor | None = ...,
+    progress: Progress | None = ...,
+) -> Results[BootstrapResult]: ...  # fmt: skip
+@overload
+def bootstrap(
+    data: Any, statistic: Statistics, *, n_resamples: int | None = ...,
+    rng: int | str | Stream | None = ..., paired: bool | None = ..., scheme: Scheme | None = ...,
+    like: str | None = ..., conventions: Conventions | Mapping[str, str] | None = ...,
+    undefined: str | None = ..., engine: str = ..., executor: Executor | None = ...,
+    progress: Progress | None = ...,
+) -> Any: ...  # fmt: skip  # a function may return one number or several
 def bootstrap(
     data: Any,
     statistic: Statistics = "mean",
@@ -74,12 +100,9 @@ def bootstrap(
         peer = preset(like, rng, scheme, prepared.samples)
         stream, defaults, count = peer.stream, peer.conventions, peer.n_resamples
     count = require_resamples(count if n_resamples is None else n_resamples)
-    run = Run(stream, count, choose_conventions(conventions, defaults, undefined), like)
-    results = [
-        result
-        for problem in problems(prepared, scheme, engine)
-        for result in solve(problem, run, executor, progress)
-    ]
+    chosen = choose_conventions(conventions, defaults, undefined)
+    run = Run(stream, count, chosen, like, Workers(executor, progress))
+    results = [one for problem in problems(prepared, scheme, engine) for one in solve(problem, run)]
     return results[0] if prepared.is_single else Results(results)
 
 
@@ -87,11 +110,10 @@ def require_resamples(count: object) -> int:
     return require_whole("the number of resamples", count, 2, MAX_RESAMPLES)
 
 
-def solve(
-    problem: Problem, run: Run, executor: Executor | None = None, progress: Progress | None = None
-) -> list[BootstrapResult]:
+def solve(problem: Problem, run: Run) -> list[BootstrapResult]:
     """One result for each number that the problem's statistic gives."""
     found = estimates(problem.statistic)
+    executor, progress = run.workers.executor, run.workers.progress
     vectors = run_replicates(problem.statistic, problem, run, executor, progress)
     kind = BootstrapResult
     if run.like is not None:
@@ -149,19 +171,22 @@ class BootstrapResult(SampledResult):
         return rows[0] if len(rows) == 1 else rows
 
     def rerun(self, statistic: Statistic) -> tuple[Vector, Vector, Sequence[int] | None]:
-        return self.values, run_replicates(statistic, self.problem, self.run)[self.output], None
+        executor, progress = self.run.workers.open_executor(), self.run.workers.progress
+        vectors = run_replicates(statistic, self.problem, self.run, executor, progress)
+        return self.values, vectors[self.output], None
 
     def _regression_acceleration(self) -> Acceleration:
         from ..inference.regression_influence import regression_influence
 
         problem, total = self.problem, self.n_resamples
+        if any(pool.clusters for pool in problem.units):
+            return super()._regression_acceleration()
+        # As in R, the samples are one table, and their rows are numbered straight through.
         firsts = list(accumulate(map(len, problem.samples), initial=0))
         drawn = problem.scheme.resamples(problem.samples, self.run.stream, 0, total, total)
         pooled = (
             [first + row for first, rows in zip(firsts, one) for row in rows] for one in drawn
         )
-        if any(pool.clusters for pool in problem.units):
-            return super()._regression_acceleration()
         groups = [[firsts[pool.sample] + row for row in pool.units] for pool in problem.units]
         influence = regression_influence(pooled, self.values.floats(), groups)
         return influence_acceleration(Floats(influence))

@@ -3,36 +3,47 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, overload
 
 from ..expressions.statistic import estimates
-from ..expressions.table import Samples
 from ..inference import intervals
 from ..inference.influence import jackknife_acceleration, jackknife_variance
 from ..inference.intervals import SIDES, Interval
 from ..inference.methods import student_rule, welch_degrees
 from ..numeric.arithmetic import scale, subtract
-from ..numeric.errors import RefbootError, require_choice, require_whole
+from ..numeric.errors import RefbootError, require_choice
 from ..numeric.exact import Number, root, to_float, to_probability
 from ..numeric.moments import moments
 from ..numeric.vectors import Vector, first_undefined, repeated, settle
-from ..report.document import Grid, Report, Reported, figure, percent
-from ..report.records import record
-from ..resampling.grouped import Clusters, Labels
+from ..resampling.grouped import Clusters, Labels, Runs
 from ..resampling.jackknife import by_pool
-from ..resampling.pools import Pool, consecutive_runs
 from ..resampling.rows import Ordinary
 from ..resampling.scheme import Scheme
-from .arguments import Statistics, prepare
+from .arguments import Several, Statistics, prepare
+from .jackknife_summary import JackknifeSummary, Tabled
 from .problem import Problem, problems
 from .results import ByName
-from .summary_report import merged_notes
 
 
+@overload
+def jackknife(
+    data: Any, statistic: str = ..., *, paired: bool | None = ...,
+    groups: int | Labels | None = ..., engine: str = ...,
+) -> JackknifeResult: ...  # fmt: skip
+@overload
+def jackknife(
+    data: Any, statistic: Several, *, paired: bool | None = ...,
+    groups: int | Labels | None = ..., engine: str = ...,
+) -> JackknifeResults: ...  # fmt: skip
+@overload
+def jackknife(
+    data: Any, statistic: Statistics, *, paired: bool | None = ...,
+    groups: int | Labels | None = ..., engine: str = ...,
+) -> Any: ...  # fmt: skip
 def jackknife(
     data: Any,
     statistic: Statistics = "mean",
@@ -45,7 +56,7 @@ def jackknife(
     each row, or a number of consecutive runs. Several statistics give a mapping of results."""
     scheme: Scheme = Ordinary()
     if groups is not None:
-        scheme = _Runs(groups) if isinstance(groups, int) else Clusters(groups)
+        scheme = Clusters(groups) if isinstance(groups, Iterable) else Runs(groups)
     prepared = prepare(data, statistic, paired, scheme.label_columns())
     results = [one for problem in problems(prepared, scheme, engine) for one in solve(problem)]
     return results[0] if prepared.is_single else JackknifeResults(results)
@@ -56,20 +67,8 @@ def solve(problem: Problem) -> list[JackknifeResult]:
     return [JackknifeResult(name, estimate, values, problem) for name, estimate, values in found]
 
 
-@dataclass(frozen=True)
-class _Runs(Scheme):
-    """Each sample cut into `count` runs of consecutive rows, as equal as they can be."""
-
-    count: int
-    name: ClassVar[str] = "runs"
-
-    def units(self, samples: Samples) -> Sequence[Pool]:
-        count = require_whole("the number of groups", self.count, 2, min(map(len, samples)))
-        return [consecutive_runs(place, len(table), count) for place, table in enumerate(samples)]
-
-
 @dataclass(frozen=True, repr=False, eq=False)
-class JackknifeResult(Reported):
+class JackknifeResult(Tabled):
     name: str
     exact_estimate: Number
     exact_values: Vector
@@ -163,69 +162,7 @@ class JackknifeResult(Reported):
     def summary(self, level: float | Fraction = 0.95) -> JackknifeSummary:
         return JackknifeSummary([self], True, level)
 
-    def report(self) -> Report:
-        return self.summary().report()
 
-    def to_dict(self) -> dict[str, Any]:
-        return self.summary().to_dict()
-
-
-class JackknifeResults(ByName[JackknifeResult]):
+class JackknifeResults(ByName[JackknifeResult], Tabled):
     def summary(self, level: float | Fraction = 0.95) -> JackknifeSummary:
         return JackknifeSummary(self.members, False, level)
-
-    def report(self) -> Report:
-        return self.summary().report()
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.summary().to_dict()
-
-
-@dataclass(frozen=True, repr=False)
-class JackknifeSummary(Reported):
-    results: Sequence[JackknifeResult]
-    is_single: bool
-    level: float | Fraction
-
-    def report(self) -> Report:
-        level = percent(to_probability(self.level))
-        header = [
-            "Statistic",
-            "Estimate",
-            "Bias",
-            "Standard error",
-            f"{level} low",
-            f"{level} high",
-        ]
-        rows = []
-        for result in self.results:
-            spread = result.standard_error
-            figures = (result.estimate, result.bias, spread, *result.interval(self.level))
-            rows.append([result.name, *(figure(value, spread) for value in figures)])
-        notes = merged_notes({result.name: result.notes for result in self.results})
-        return Report(f"Jackknife of {self.results[0].problem}", [Grid(header, rows)]).with_notes(
-            notes
-        )
-
-    def to_dict(self) -> dict[str, Any]:
-        results = [
-            {
-                "name": result.name,
-                "statistic": result.problem.text,
-                "estimate": result.estimate,
-                "standard_error": result.standard_error,
-                "bias": result.bias,
-                "intervals": [vars(result.interval(self.level))],
-                "values": result.values,
-                "pseudovalues": result.pseudovalues,
-                "notes": result.notes,
-            }
-            for result in self.results
-        ]
-        problem = self.results[0].problem
-        return record(
-            "jackknife",
-            **(results[0] if self.is_single else {"results": results}),
-            settings=problem.settings(),
-            data=problem.data,
-        )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -25,10 +24,8 @@ from ..numeric.vectors import Vector
 from ..resampling.jackknife import by_pool
 from ..resampling.ties import tie_tolerance
 from .problem import Problem
+from .spread_notes import spread_notes
 from .summary import Summarised
-
-_LAST_PLACES = 4
-_WORTH_A_LOOK = Fraction(1, 2**18)  # of the largest value: more than even a float32's rounding
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -153,9 +150,8 @@ class Result(Summarised):
 
     @property
     def default_method(self) -> str:
-        is_resized = self.problem and not self.problem.scheme.refusal(
-            "rescaled", self.problem.samples
-        )
+        problem = self.problem
+        is_resized = problem and problem.scheme.refusal("rescaled", problem.samples) is None
         return "rescaled" if is_resized else self.conventions.method
 
     def usual_methods(self) -> list[str]:
@@ -172,37 +168,8 @@ class Result(Summarised):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What must be known to read the figures rightly."""
-        notes = self.own_notes()
-        notes += self.problem.scheme.notes(self.problem.samples) if self.problem else []
-        if not self.moments[1]:
-            notes.append(
-                "Every replicate is the same, so the distribution is degenerate: a width of zero "
-                "is no evidence of precision."
-            )
-        elif self.standard_error <= _LAST_PLACES * math.ulp(self.estimate):
-            notes.append(
-                "The spread is at the rounding level of a float of this size; subtract a constant "
-                "from the data to see it."
-            )
-        elif self._is_within_rounding():
-            notes.append(
-                "The spread is at the rounding level of the data: it may be nothing but that "
-                "rounding."
-            )
-        elif self._is_extreme():
-            notes.append(
-                "The statistic rests on an extreme of the data or of its replicates, where the "
-                "bootstrap is not consistent: intervals can cover far less often than stated."
-            )
-        return tuple(notes)
-
-    def _is_within_rounding(self) -> bool:
-        if self.problem is None:
-            return False
-        largest = max(table.magnitude for table in self.problem.samples)
-        if self.standard_error > _WORTH_A_LOOK * largest:
-            return False
-        return self.standard_error <= (self.problem.input_rounding(self.output) or 0)
+        of_scheme = self.problem.scheme.notes(self.problem.samples) if self.problem else []
+        return (*self.own_notes(), *of_scheme, *spread_notes(self, self._is_extreme))
 
     def _is_extreme(self) -> bool:
         if self.problem and self.problem.uses("min", "max"):
@@ -227,10 +194,12 @@ class Result(Summarised):
         source = self.conventions.acceleration
         if source == "regression":
             return self._regression_acceleration()
-        problem = self._with_data()
-        groups = by_pool(problem.leave_one_out[self.output], problem.units)
         centre = self.exact_estimate if source == "jackknife-estimate" else None
-        return jackknife_acceleration(groups, centre, self.tolerance)
+        return jackknife_acceleration(self._jackknife_groups(), centre, self.tolerance)
+
+    def _jackknife_groups(self) -> Sequence[Vector]:
+        problem = self._with_data()
+        return by_pool(problem.leave_one_out[self.output], problem.units)
 
     def _regression_acceleration(self) -> Acceleration:
         raise RefbootError(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -88,7 +88,8 @@ class Summarised(Reported):
         and BCa, or why they are missing; a method that is named and has no answer is an error."""
         to_probability(level)
         require_choice("alternative", alternative, SIDES)
-        methods = [methods] if isinstance(methods, str) else methods
+        methods = [str(method).lower() for method in _listed(methods or ())]
+        shares = _listed(quantiles)
         if standard_error is not None and "studentized" not in methods:
             raise RefbootError("a standard error is chosen only for the studentized interval")
 
@@ -102,12 +103,14 @@ class Summarised(Reported):
                 except RefbootError as error:
                     if methods:
                         raise
-                    missing.append(f"No {method} interval: {str(error).split(' here: ')[-1]}.")
+                    missing.append(f"No {method} interval: {result.refusal(method) or error}.")
                     continue
                 if null is not None:
                     p_values.append(result.p_value(null, method, **options))
-            shares = [(float(share), result.distribution.quantile(share)) for share in quantiles]
-            return Entry(result, intervals, p_values, shares, missing)
+            points = [result.distribution.quantile(share) for share in shares]
+            return Entry(
+                result, intervals, p_values, list(zip(map(float, shares), points)), missing
+            )
 
         results, is_single = self.summarised()
         return Summary(list(map(entry, results)), is_single)
@@ -121,6 +124,10 @@ class Summarised(Reported):
 
     def to_dict(self) -> dict[str, Any]:
         return self.summary().to_dict()
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _fields(entry: Entry) -> dict[str, Any]:

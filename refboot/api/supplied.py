@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from ..inference.conventions import Conventions, choose_conventions
-from ..inference.influence import Acceleration, jackknife_acceleration
+from ..inference.influence import Acceleration
 from ..inference.pivots import Pivots, studentize
 from ..numeric.errors import RefbootError
 from ..numeric.exact import to_float, to_fraction
@@ -32,7 +32,7 @@ def from_replicates(
     conventions: Conventions | Mapping[str, str] | None = None,
     undefined: str | None = None,
 ) -> SuppliedResult:
-    """Read intervals off someone else's replicates. NaN or None marks an undefined one.
+    """Read intervals off someone else's replicates. NaN, infinity or None is undefined.
 
     BCa also needs the leave-one-out values (`jackknife`; a mapping for several samples) or the
     `acceleration` itself. The studentized interval needs each replicate's `standard_errors`,
@@ -52,13 +52,13 @@ def from_replicates(
         "statistic",
         to_fraction(estimate, "the estimate"),
         choose_conventions(conventions, Conventions(), undefined),
-        None,
-        0,
-        values,
-        [_with_gaps(group, "the jackknife values") for group in groups],
-        _optional(acceleration, "the acceleration"),
-        errors,
-        _optional(standard_error, "the standard error"),
+        problem=None,
+        output=0,
+        values=values,
+        jackknife=[_with_gaps(group, "the jackknife values") for group in groups],
+        given_acceleration=_optional(acceleration, "the acceleration"),
+        errors=errors,
+        scale=_optional(standard_error, "the standard error"),
     )
 
 
@@ -79,10 +79,10 @@ def _optional(value: float | None, what: str) -> float | None:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SuppliedResult(SampledResult):
-    jackknife: Sequence[Vector]
-    given_acceleration: float | None
-    errors: Vector | None
-    scale: float | None
+    jackknife: Sequence[Vector] = ()
+    given_acceleration: float | None = None
+    errors: Vector | None = None
+    scale: float | None = None
 
     kind: ClassVar[str] = "replicates"
 
@@ -93,14 +93,11 @@ class SuppliedResult(SampledResult):
 
     @cached_property
     def acceleration(self) -> Acceleration:
-        if self.given_acceleration is not None:
-            return Acceleration(self.given_acceleration)
-        if self.conventions.acceleration == "regression":
-            return self._regression_acceleration()
-        is_on_estimate = self.conventions.acceleration == "jackknife-estimate"
-        return jackknife_acceleration(
-            self.jackknife, self.exact_estimate if is_on_estimate else None
-        )
+        given = self.given_acceleration
+        return super().acceleration if given is None else Acceleration(given)
+
+    def _jackknife_groups(self) -> Sequence[Vector]:
+        return self.jackknife
 
     def pivots(self, standard_error: object) -> Pivots:
         lacks_scale = self.scale is None and self.conventions.studentized_scale == "estimate"

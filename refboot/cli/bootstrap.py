@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from ..api.bootstrap import RESAMPLES, bootstrap
+from ..api.bootstrap import RESAMPLES, BootstrapResult, bootstrap
 from ..api.problem import ENGINES
 from ..inference.intervals import require_resolved, tail_of
 from ..report.document import Grid, Report, figure
@@ -54,7 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
             engine=arguments.engine,
             **how,
         )
-    results, summary = found.summarised()[0], found.summary(**wanted)
+        summary = found.summary(**wanted)  # a studentized interval is a second run
+    results = [found] if isinstance(found, BootstrapResult) else found.members
     report, record = summary.report(), summary.to_dict() if arguments.json else {}
     if arguments.growth:
         growth = {result.name: result.running_standard_errors() for result in results}

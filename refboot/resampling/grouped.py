@@ -12,9 +12,10 @@ from functools import partial
 from typing import Any, ClassVar, Union
 
 from ..expressions.table import Resample, Samples, Table, read_labels, rows_by_label
-from ..numeric.errors import RefbootError, brief
+from ..numeric.errors import RefbootError, brief, require_whole
 from ..streams.draws import Row
-from .pools import Pool
+from .pools import Pool, consecutive_runs
+from .rows import MAX_SIZE
 from .scheme import Design, Scheme, pooled_design
 
 Labels = Union[str, Iterable[Any]]
@@ -93,6 +94,22 @@ class Clusters(Scheme):
 
     def notes(self, samples: Samples) -> list[str]:
         return _lone_notes(self.units(samples), self.unit)
+
+
+@dataclass(frozen=True)
+class Runs(Scheme):
+    """For the jackknife alone: each sample cut into `count` runs of consecutive rows."""
+
+    count: int
+    name: ClassVar[str] = "runs"
+
+    def __post_init__(self) -> None:
+        count = require_whole("the number of groups", self.count, 2, MAX_SIZE)
+        object.__setattr__(self, "count", count)
+
+    def units(self, samples: Samples) -> Sequence[Pool]:
+        count = require_whole("the number of groups", self.count, 2, min(map(len, samples)))
+        return [consecutive_runs(place, len(table), count) for place, table in enumerate(samples)]
 
 
 def _frozen(labels: object) -> str | tuple[int | str, ...]:
