@@ -42,9 +42,12 @@ class Allowed:
     missing: str | None = None  # if set, a figure in this range is only not ruled out
     grain: float = 0.0  # the gap between neighbouring values that the figure can take
     luck: Luck | None = None
+    is_simulated: bool = False
 
     def moved(self, origin: float, factor: float = 1.0) -> Allowed:
-        """origin + factor * figure, for a factor other than 0."""
+        """origin + factor * figure."""
+        if not factor:
+            return point(origin)
         low, high = sorted((origin + factor * self.low, origin + factor * self.high))
         return Allowed(
             low,
@@ -54,6 +57,7 @@ class Allowed:
             self.missing,
             self.grain * abs(factor),
             self.luck and _moved(self.luck, origin, factor),
+            self.is_simulated,
         )
 
     def widened(self, reach: float) -> Allowed:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 from ..inference.ends import HIGH, LOW
 from ..inference.intervals import SIDES
+from ..numeric.distribution import Distribution
 from ..numeric.special import normal_quantile, student_quantile
 from .allowed import Allowed, Trial, hull, normal_luck, unknown
 from .claims import ENDS, Claim
@@ -46,6 +47,7 @@ class Variant(NamedTuple):
 
 
 class Basis:
+    source = "exact"  # of a reference value that is not simulated
     name = ""  # of the design, where there is a choice of them
     rows: int | None = None  # of the data, if that is known
     has_groups = False
@@ -57,17 +59,18 @@ class Basis:
 
     @property
     def spread(self) -> float:
-        """The standard error, as the scale on which a range is narrow or wide."""
+        """The standard error."""
         raise NotImplementedError
+
+    @property
+    def scale(self) -> float:
+        """That on which a range is narrow or wide."""
+        return self.spread
 
     @property
     def formula_error(self) -> float | None:
         """sd / sqrt(n), and its like."""
         return None
-
-    def source(self, figure: str) -> str:
-        """Where the reference value comes from, in a word."""
-        raise NotImplementedError
 
     def estimate(self) -> Allowed:
         raise NotImplementedError
@@ -95,7 +98,7 @@ class Basis:
         """The likeliest first; the others are worked out only if they are needed."""
         raise NotImplementedError
 
-    def notes(self) -> Sequence[str]:
+    def notes(self, claim: Claim) -> Iterable[str]:
         return ()
 
 
@@ -116,7 +119,7 @@ def normal_variants(basis: Basis, request: Request, degrees: int | None) -> Iter
         t = -student_quantile(request.tail, degrees)
         multiples["with Student's t"] = [t, round(t, 2)]
     for how, factors in multiples.items():
-        arm = hull(error.moved(0, factor or 1e-300) for factor in factors)
+        arm = hull(error.moved(0, factor) for factor in factors)
         for where, centre in centres.items():
             if where == "round the mean of the replicates" or not estimate.missing:
                 ends = {side: _added(centre, arm.moved(0, side), trial) for side in request.sides}
@@ -135,7 +138,9 @@ def _added(centre: Allowed, arm: Allowed, trial: Trial) -> Allowed:
     if arm.luck and math.isfinite(high - low):
         luck = normal_luck(usual, (high - low) / (2 * trial.score), arm.luck.pull)
     error = math.hypot(centre.error, arm.error)
-    return Allowed(low, high, usual, error, centre.missing or arm.missing, luck=luck)
+    return Allowed(
+        low, high, usual, error, centre.missing or arm.missing, 0.0, luck, arm.is_simulated
+    )
 
 
 def loose_variant(request: Request, usual_width: float, missing: str) -> Variant:
@@ -149,6 +154,12 @@ def loose_variant(request: Request, usual_width: float, missing: str) -> Variant
             HIGH: replace(ends[HIGH], low=middle + least),
         }
     return Variant("", ends)
+
+
+def robust_scale(distribution: Distribution, sd: float) -> float:
+    """The sd, unless a few wild replicates have made it far larger than the bulk is wide."""
+    width = distribution.quantile(0.975) - distribution.quantile(0.025)
+    return min(sd, width / 3) if width else sd
 
 
 def normal_width(spread: float, request: Request) -> float:

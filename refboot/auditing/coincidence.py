@@ -16,7 +16,7 @@ from .allowed import Luck
 from .moment_ranges import Points
 
 _TYPICAL = 1.0  # a score
-_LEAST_VARIANCE = 1e-12
+_LEAST_VARIANCE = 0.1
 
 
 class Cell(NamedTuple):
@@ -36,7 +36,7 @@ def chance_of_all(cells: Sequence[Cell], shape: Points) -> float:
     means, chance = [0.0] * len(cells), 1.0
     for at in order:
         column, variance = list(covariances[at]), covariances[at][at]
-        if variance < _LEAST_VARIANCE:  # the earlier figures have fixed this one
+        if variance < _LEAST_VARIANCE:  # the earlier figures have all but fixed this one
             continue
         sd = math.sqrt(variance)
         share, shift, shrink = _within(*((end - means[at]) / sd for end in spans[at]))

@@ -17,51 +17,48 @@ _NOTABLE = 0.005  # the share of seeds that must disagree for luck to be worth a
 
 
 def interval_notes(claim: Claim, judgement: Judgement) -> Iterator[str]:
-    count = judgement.basis.count or claim.n_resamples
     if claim.ends and claim.method not in ("normal", "t"):
         try:
+            count = judgement.basis.count or claim.n_resamples
             require_resolved(count, claim.tail(claim.alternatives[0]))
         except RefbootError as error:
             yield f"{error}."
     null = "zero" if claim.null == 0 else f"{claim.null:.15g}"
+    outcomes = (f"includes {null}", f"excludes {null}")
     if claim.ends:
-        yield from _by_ends(claim, judgement, null)
-    else:
-        yield from _by_standard_error(claim, judgement, null)
+        yield from _by_ends(claim, judgement, outcomes)
+    elif "standard_error" in claim.figures and not judgement.basis.estimate().missing:
+        check, z = judgement.checks["standard_error"], -normal_quantile(claim.tail("two-sided"))
+        critical = abs(judgement.basis.centre - claim.null) / z
+        subject = f"With this standard error, the {percent(claim.level)} normal interval"
+        share = _share_beyond(check.allowed, critical, 1)
+        yield from _note(subject, outcomes, check.printed.value < critical, share, check)
 
 
-def _by_ends(claim: Claim, judgement: Judgement, null: str) -> Iterator[str]:
+def p_value_notes(claim: Claim, check: Check) -> Iterator[str]:
+    threshold, printed = float(1 - claim.level), check.printed
+    if not printed.low < threshold < printed.high:  # "0.05" and "< 0.1" say neither
+        outcomes = (f"is above {threshold:g}", f"is below {threshold:g}")
+        share = _share_beyond(check.allowed, threshold, 1)
+        yield from _note("The p-value", outcomes, printed.high <= threshold, share, check)
+
+
+def _by_ends(claim: Claim, judgement: Judgement, outcomes: tuple[str, str]) -> Iterator[str]:
     checks = {name: judgement.checks[name] for name in claim.ends}
     # An end printed as 0.00 may lie on either side; it is read as leaving zero in.
-    is_excluded = any(
-        ENDS[name] * (claim.null - check.printed.value) > 0 for name, check in checks.items()
-    )
-    ranges = _honest_ends(checks, judgement)
-    shares = [_share_beyond(allowed, claim.null, ENDS[name]) for name, allowed in ranges.items()]
-    known = [share for share in shares if share is not None]
-    if not known:
-        return
-    share = min(1.0, sum(known))
-    disagreeing = 1 - share if is_excluded else share
-    reported, other = ("excludes", "includes") if is_excluded else ("includes", "excludes")
-    is_wrong = any(check.verdict == INCONSISTENT for check in checks.values())
-    if disagreeing > 1 - _NOTABLE and is_wrong:
-        yield (
-            f"The reported interval {reported} {null} only because of the mistake: a correct one "
-            f"{other} {null}."
-        )
-    elif disagreeing >= _NOTABLE:
-        yield (
-            f"Whether the interval excludes {null} depends on the luck of the seed: the reported "
-            f"one {reported} it, and {_how_often(disagreeing)} a correct one {other} it."
-        )
+    is_excluded = any(ENDS[name] * (claim.null - end.value) > 0 for name, end in claim.ends.items())
+    ends = _worked(checks, judgement).items()
+    shares = [_share_beyond(check.allowed, claim.null, ENDS[name]) or 0.0 for name, check in ends]
+    check = max(checks.values(), key=lambda check: check.verdict == INCONSISTENT)
+    if shares:
+        yield from _note("The interval", outcomes, is_excluded, min(1.0, sum(shares)), check)
 
 
-def _honest_ends(checks: Checks, judgement: Judgement) -> dict[str, Allowed]:
-    """Those of the chosen method or, if that could not be worked, of the first that could."""
+def _worked(checks: Checks, judgement: Judgement) -> Checks:
+    """The ends of the chosen method or, if that could not be worked, of the first that could."""
     for choice in (checks, *judgement.methods.values()):
         if all(check.allowed.reference is not None for check in choice.values()):
-            return {name: check.allowed for name, check in choice.items()}
+            return choice
     return {}
 
 
@@ -76,44 +73,21 @@ def _share_beyond(allowed: Allowed, value: float, side: int) -> float | None:
     return normal_cdf(allowed.luck.scores(value, math.inf)[0])
 
 
-def _by_standard_error(claim: Claim, judgement: Judgement, null: str) -> Iterator[str]:
-    check, basis = judgement.checks.get("standard_error"), judgement.basis
-    if check is None or basis.estimate().missing:
-        return
-    z = -normal_quantile(claim.tail("two-sided"))
-    critical = abs(basis.centre - claim.null) / z
-    share, is_excluded = _share_beyond(check.allowed, critical, 1), check.printed.value < critical
+def _note(
+    subject: str, outcomes: tuple[str, str], outcome: bool, share: float | None, check: Check
+) -> Iterator[str]:
+    """`outcome` is the reported one of the two; `share` of the seeds give the second."""
     if share is None:
         return
-    disagreeing = 1 - share if is_excluded else share
-    reported, other = ("excludes", "includes") if is_excluded else ("includes", "excludes")
-    fact = f"With this standard error the {percent(claim.level)} normal interval {reported} {null}"
+    disagreeing = 1 - share if outcome else share
+    reported, other = outcomes[outcome], outcomes[not outcome]
     if disagreeing > 1 - _NOTABLE and check.verdict == INCONSISTENT:
-        yield f"{fact} only because of the mistake: with a correct one it {other} {null}."
-    elif disagreeing >= _NOTABLE:
-        often = _how_often(disagreeing)
-        yield f"{fact}, but that depends on the luck of the seed: {often} it {other} it."
-
-
-def p_value_notes(claim: Claim, check: Check) -> Iterator[str]:
-    threshold = float(1 - claim.level)
-    printed, share = check.printed, _share_beyond(check.allowed, threshold, 1)
-    if share is None or (printed.is_bound and printed.low < threshold < printed.high):
-        return
-    is_below = printed.high <= threshold if printed.is_bound else printed.value < threshold
-    disagreeing = 1 - share if is_below else share
-    reported, other = ("below", "above") if is_below else ("above", "below")
-    if disagreeing > 1 - _NOTABLE and check.verdict == INCONSISTENT:
-        yield (
-            f"The p-value is {reported} {threshold:g} only because of the mistake: a correct one "
-            f"is {other} it."
-        )
+        yield f"{subject} {reported} only because of the mistake: done rightly, it {other}."
+    elif disagreeing > 1 - _NOTABLE and not check.fits:
+        yield f"{subject} {reported}, but by the reference it {other}; that is not settled here."
     elif disagreeing >= _NOTABLE and check.allowed.luck:
+        seeds = min(99, max(1, round(100 * disagreeing)))
         yield (
-            f"Whether the p-value is below {threshold:g} depends on the luck of the seed: "
-            f"{_how_often(disagreeing)} it is {other}."
+            f"{subject} {reported}, but that depends on the luck of the seed: done rightly with "
+            f"B = {check.count:,}, it {other} for about {seeds} in 100 seeds."
         )
-
-
-def _how_often(share: float) -> str:
-    return f"for about {min(99, max(1, round(100 * share)))} in 100 seeds"

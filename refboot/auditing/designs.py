@@ -22,6 +22,8 @@ from ..resampling.grouped import Strata
 from ..resampling.rows import Ordinary
 from ..resampling.scheme import Scheme
 
+_APART, _TOGETHER = "each group on its own", "the groups together, without strata"
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -46,7 +48,7 @@ def honest_designs(
             plain = replace(
                 plain, reordered=_problem(other, plain.problem.scheme) if is_same else None
             )
-        designs += [plain, *([] if scheme else _regrouped(plain))]
+        designs += [plain] if scheme else _regrouped(plain)
     return designs
 
 
@@ -75,7 +77,7 @@ def _problem(prepared: Prepared, scheme: Scheme) -> Problem:
 
 
 def _plain(data: Any, prepared: Prepared, scheme: Scheme) -> Design:
-    names = {None: "rows", True: "paired rows", False: "each group on its own"}
+    names = {None: "rows", True: "paired rows", False: _APART}
     name = names[prepared.paired] + ("" if scheme == Ordinary() else f" ({scheme})")
     return Design(name, _problem(prepared, scheme), data)
 
@@ -89,15 +91,15 @@ def _regrouped(design: Design) -> list[Design]:
     problem, statistic = design.problem, design.problem.statistic
     if len(problem.samples) > 1:
         other = design.reordered and _pooled(design.reordered)
-        return [Design("the groups together, without strata", _pooled(problem), None, True, other)]
+        return [design, Design(_TOGETHER, _pooled(problem), None, True, other)]
     terms = statistic.terms if isinstance(statistic, Aggregated) else ()
     filters = [term.keep for term in terms if term.keep is not None]
     if len(set(zip(*filters))) < 2:
-        return []
+        return [design]
     # The rows that pass the first filter come first, as the first group usually does.
     groups = ["".join("b" if not kept else "a" for kept in row) for row in zip(*filters)]
     within = replace(problem, scheme=Strata(groups))
-    return [Design("rows within their groups (strata)", within, design.data, True)]
+    return [replace(design, name=_TOGETHER), Design(_APART, within, design.data, True)]
 
 
 def _pooled(problem: Problem) -> Problem:

@@ -14,9 +14,10 @@ from fractions import Fraction
 from ..numeric.errors import RefbootError
 from ..numeric.special import normal_quantile, student_quantile
 from ..report.document import figure, percent
+from .allowed import Trial
 from .basis import Basis, midpoint
 from .claims import ENDS, Claim
-from .judging import Judgement, judge, judge_figure, meets
+from .judging import USUAL_COUNT, Judgement, judge, judge_figure, meets
 from .printed import Printed
 from .replaying import USUAL_COUNTS
 
@@ -80,14 +81,13 @@ def _scales(suspect: Suspect) -> Iterator[str]:
             yield "It fits the variance of the data, not their sd."
         return
     scale = suspect.figures.get("standard_error") or _implied_error(suspect)
-    if scale is None or scale.high <= 0:
-        return
+    is_known = math.isfinite(basis.standard_error(Trial(USUAL_COUNT, suspect.risk)).high)
+    if scale is None or not 0 < scale.width <= scale.value * 1.01 or not is_known:
+        return  # a figure of one digit, or one without a range, would fit too many mistakes
     subject = "It" if name == "standard_error" else "The width"
     stated = basis.count or suspect.claim.n_resamples
     for count in [stated] if stated else USUAL_COUNTS:
-        if scale.width < scale.value and suspect.could_be(
-            "standard_error", scale.times(math.sqrt(count))
-        ):
+        if suspect.could_be("standard_error", scale.times(math.sqrt(count))):
             yield (
                 f"{subject} fits the sd of the replicates divided by sqrt(B), with B = {count:,}. "
                 "That is the error in the mean of the replicates; the standard error is their sd "
@@ -200,7 +200,7 @@ def _far_centre(suspect: Suspect) -> Iterator[str]:
         single = " One replicate can stray so far, but not their mean." * (away < 3 * basis.spread)
         yield (
             f"The mean of {check.count:,} replicates must lie within {reach:.2g} of "
-            f"{figure(allowed.reference, basis.spread)}, and this is {away:.3g} away.{single}"
+            f"{figure(allowed.reference, basis.scale)}, and this is {away:.3g} away.{single}"
         )
     elif set(suspect.names) == set(ENDS) and not basis.estimate().missing:
         low, high = suspect.figures["low"], suspect.figures["high"]

@@ -11,9 +11,20 @@ from functools import cached_property
 from ..api.supplied import SuppliedResult
 from ..inference.ends import HIGH, LOW, tail_quantile
 from ..numeric.exact import to_float
+from ..numeric.special import normal_quantile, student_quantile
 from .adjusted import adjusted_tail, tie_rules
 from .allowed import Allowed, Trial, hull, normal_luck, point, unknown
-from .basis import Basis, Request, Variant, loose_variant, normal_variants, normal_width
+from .basis import (
+    Basis,
+    Request,
+    Variant,
+    loose_variant,
+    midpoint,
+    normal_variants,
+    normal_width,
+    robust_scale,
+)
+from .claims import Claim
 from .printed import Printed
 from .quantile_ranges import Quantiles, Tail, fixed_tail, ranks_of
 
@@ -21,6 +32,7 @@ _ESTIMATE = "the estimate"
 _DATA = "the raw data"
 _MOST_ACCELERATION = 1 / 6  # |sum U^3| is at most (sum U^2)^1.5
 _MOST_PLACES = 12
+_LEAST_DEGREES = 3
 
 
 def rounding_of_replicates(result: SuppliedResult) -> float:
@@ -35,6 +47,7 @@ class ReplicateBasis(Basis):
     result: SuppliedResult  # its own estimate is only a placeholder
     given: Printed | None  # the estimate, which the replicates cannot check
     blur: float = 0.0  # how far each replicate may be from the one that was used
+    source = "replicates"
 
     def __post_init__(self) -> None:
         self._distribution = self.result.distribution
@@ -49,8 +62,9 @@ class ReplicateBasis(Basis):
     def spread(self) -> float:
         return self._distribution.sd
 
-    def source(self, figure: str) -> str:
-        return "replicates"
+    @cached_property
+    def scale(self) -> float:
+        return robust_scale(self._distribution, self.spread)
 
     def estimate(self) -> Allowed:
         if self.given is None:
@@ -82,7 +96,7 @@ class ReplicateBasis(Basis):
             yield Variant("", {side: self._end(tail, side, request) for side in request.sides})
         elif method == "normal":
             yield from normal_variants(self, request, None)
-            yield self._loose(request, f"{_DATA}, if t was used for z" if given else _ESTIMATE)
+            yield self._any_normal(request)
         elif given and method == "basic":
             turned = {side: self._end(tail, -side, request) for side in request.sides}
             moved = {side: end.moved(2 * given.value, -1) for side, end in turned.items()}
@@ -91,6 +105,23 @@ class ReplicateBasis(Basis):
             yield from self._adjusted_variants(request, given)
         else:
             yield self._loose(request, _ESTIMATE if method in ("basic", "bc") else _DATA)
+
+    def _any_normal(self, request: Request) -> Variant:
+        """With Student's t for z, and round whatever centre an unknown estimate leaves open."""
+        claimed, tail = request.claim.ends, request.tail
+        if self.given is None and len(claimed) < 2:
+            return self._loose(request, _ESTIMATE)
+        error = self.standard_error(request.trial)
+        factors = (normal_quantile(tail), student_quantile(tail, _LEAST_DEGREES))
+        arm = hull(error.moved(0, -factor) for factor in factors)
+        arm = replace(arm, missing="n, if Student's t was used" if self.given else _ESTIMATE)
+        centre, blur = (
+            (self.given.value, self.given.width) if self.given else (midpoint(claimed), 0.0)
+        )
+        blur += max(end.width for end in claimed.values())
+        return Variant(
+            "", {side: arm.moved(centre, side).widened(blur / 2) for side in request.sides}
+        )
 
     def _adjusted_variants(self, request: Request, given: Printed) -> Iterator[Variant]:
         total = self._distribution.total
@@ -124,7 +155,7 @@ class ReplicateBasis(Basis):
         width = self._at(request.tail, HIGH) - self._at(request.tail, LOW)
         return loose_variant(request, min(width, normal_width(self.spread, request)), missing)
 
-    def notes(self) -> Sequence[str]:
+    def notes(self, claim: Claim) -> Sequence[str]:
         taken = " The estimate was taken as given." if self.given else ""
         return [
             "The replicates show whether the figures were read off rightly, not whether the "

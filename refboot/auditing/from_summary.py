@@ -13,7 +13,7 @@ from ..numeric.special import normal_quantile, student_quantile
 from .adjusted import adjusted_tail
 from .allowed import Allowed, Trial, hull, normal_luck
 from .basis import Basis, Request, Variant, loose_variant, normal_variants, normal_width
-from .claims import ENDS, SampleSummary
+from .claims import ENDS, Claim, SampleSummary
 from .moment_ranges import Moments
 from .quantile_ranges import fixed_tail, score_range
 
@@ -27,6 +27,7 @@ _ROWS_FOR_ONE_SHORT_ARM = 8
 @dataclass(eq=False)
 class SummaryBasis(Basis):
     summary: SampleSummary
+    source = "summary"
 
     def __post_init__(self) -> None:
         n, _, sd, divisor = vars(self.summary).values()
@@ -51,15 +52,12 @@ class SummaryBasis(Basis):
     def spread(self) -> float:
         return self._errors[0]
 
-    def source(self, figure: str) -> str:
-        return "summary"
-
     def estimate(self) -> Allowed:
         mean = self.summary.mean
         return Allowed(mean.low, mean.high, mean.value)
 
     def _scaled(self, standard: Allowed) -> Allowed:
-        return hull(standard.moved(0, error or 1e-300) for error in self._errors)
+        return hull(standard.moved(0, error) for error in self._errors)
 
     def _placed(self, standard: Allowed) -> Allowed:
         return self._scaled(standard).moved(self.centre).widened(self.summary.mean.width / 2)
@@ -96,8 +94,16 @@ class SummaryBasis(Basis):
             )
         else:
             ends_of = {side: self._if_normal(request, side) for side in request.sides}
-            yield Variant("if the data are nearly symmetric", ends_of)
-            yield self._any_shape(request)
+            yield Variant("", ends_of)
+            loose = self._any_shape(request).ends.items()
+            ranges = {side: (end.low, end.high) for side, end in loose}
+            yield Variant(
+                "",
+                {
+                    side: replace(ends_of[side], low=low, high=high, missing=_SHAPE)
+                    for side, (low, high) in ranges.items()
+                },
+            )
 
     def _if_normal(self, request: Request, side: int) -> Allowed:
         trial, tail, n = request.trial, fixed_tail(request.tail), self.summary.n
@@ -129,7 +135,11 @@ class SummaryBasis(Basis):
             short = replace(short, low=max(short.low, inner.low), high=limit.high)
         return Variant("", {**loose.ends, side: short})
 
-    def notes(self) -> Sequence[str]:
-        if self.summary.divisor:
-            return ()
-        return ["The sd of the data may have the divisor n or n - 1, so both were allowed."]
+    def notes(self, claim: Claim) -> Iterator[str]:
+        if not self.summary.divisor:
+            yield "The sd of the data may have the divisor n or n - 1, so both were allowed."
+        if claim.ends and claim.method not in ("normal", "t"):
+            yield (
+                "An interval that fits is what nearly symmetric data would give; n, mean and sd "
+                "do not show whether these data are so."
+            )

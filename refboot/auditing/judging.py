@@ -39,8 +39,9 @@ class Check:
 
     @property
     def fits(self) -> bool:
-        """Whether it lies where this reading puts it, however wide that range is."""
-        return self.verdict != INCONSISTENT and self.allowed.missing is None
+        """Whether it lies where this reading puts it, in a range that has two ends."""
+        is_bounded = math.isfinite(self.allowed.high - self.allowed.low)
+        return self.verdict != INCONSISTENT and self.allowed.missing is None and is_bounded
 
 
 Checks = Mapping[str, Check]
@@ -80,8 +81,10 @@ def check(printed: Printed, allowed: Allowed, widest: float, slack: float) -> Ch
         return Check(printed, allowed, UNDECIDED, allowed.missing)
     span = allowed.high - allowed.low if allowed.high > allowed.low else 0.0
     by_range, by_rounding = (max(0.0, width - allowed.grain) for width in (span, printed.width))
-    if widest and by_range + by_rounding > widest:
+    if math.isinf(span) or (widest and by_range + by_rounding + 2 * slack > widest):
         missing = "a narrower range, as more resamples or fuller evidence would give"
+        if slack > max(by_range, by_rounding):
+            by_range, missing = slack, "data near enough to 0 for floats to resolve their spread"
         return Check(
             printed, allowed, UNDECIDED, missing if by_range > by_rounding else "more digits"
         )
@@ -90,7 +93,7 @@ def check(printed: Printed, allowed: Allowed, widest: float, slack: float) -> Ch
 
 def check_figure(name: str, printed: Printed, allowed: Allowed, basis: Basis) -> Check:
     """A range is too wide to discriminate if a gross mistake could hide in it."""
-    spread, size = basis.spread, abs(allowed.reference or 0.0)
+    spread, size = basis.scale, abs(allowed.reference or 0.0)
     if name in ENDS:
         arm = abs(allowed.reference - basis.centre) if allowed.reference is not None else 0.0
         widest = max(2 * spread, arm if math.isfinite(arm) else 0.0)
@@ -136,11 +139,19 @@ def over_counts(count: int | None, least: int, judge: Callable[[int], Checks]) -
     counts = sorted({max(each, least) for each in COUNTS})
     chosen = at(counts[0])
     for more in counts[1:]:  # ranges shrink as B grows, so stop when something falls out
+        if badness(chosen)[0]:
+            break
         narrower = at(more)
-        if badness(chosen)[0] or badness(narrower) > badness(chosen):
+        if badness(narrower) > badness(chosen) or _is_other_reading(narrower, chosen):
             break
         chosen = narrower
     return chosen
+
+
+def _is_other_reading(narrower: Checks, chosen: Checks) -> bool:
+    """A plain reading that is consistent is not given up for a rarer one with a larger B."""
+    readings = {check.reading for check in (*narrower.values(), *chosen.values())}
+    return not any(badness(chosen)) and len(readings) > 1
 
 
 def _doubted(found: Check, missing: str) -> Check:
@@ -191,7 +202,7 @@ def judge_methods(basis: Basis, claim: Claim, risk: float, is_thorough: bool) ->
     offered = PEERS[claim.like].methods if claim.like else basis.methods()
     for method in sorted(basis.methods(), key=basis.is_costly):
         has_fit = any(checks and not badness(checks)[1] for checks in tried.values())
-        # A plain percentile interval can be read off the replicates of any tool.
+        # A normal interval can be made from the standard error of any tool.
         is_offered = method in offered or method == "normal"
         if is_offered and (not basis.is_costly(method) or (is_thorough and not has_fit)):
             tried[method] = judge_interval(method, basis, claim, risk)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..numeric.distribution import Distribution
@@ -19,8 +19,11 @@ from .allowed import Allowed, Trial, normal_luck, point
 Points = Sequence[tuple[float, float]]  # values with their probabilities
 
 _STEPS = 32  # to a standard deviation
+_NEGLIGIBLE = 1e-30
 _FEW = 10  # replicates
-_UNSETTLED = "a statistic with lighter tails; a few rare resamples decide this figure"
+_UNSETTLED = (
+    "an exact reference, since rare resamples that a simulation can miss decide this figure"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +37,13 @@ class Moments:
     def ranges(self, trial: Trial) -> tuple[Allowed, Allowed]:
         """For the mean of the replicates and for their sd, with divisor B or B - 1."""
         if trial not in self._ranges:
-            self._ranges[trial] = self._find(trial)
+            mean, sd = (replace(one, is_simulated=bool(self.size)) for one in self._find(trial))
+            self._ranges[trial] = mean, sd
         return self._ranges[trial]
 
     def _find(self, trial: Trial) -> tuple[Allowed, Allowed]:
         mean, sd, count = self.mean, self.sd, trial.count
-        if self._is_unsettled:
+        if self.is_unsettled:
             return (
                 Allowed(-math.inf, math.inf, mean, missing=_UNSETTLED),
                 Allowed(0.0, math.inf, sd, missing=_UNSETTLED),
@@ -47,7 +51,8 @@ class Moments:
         if not sd:
             return point(mean), point(0.0)
         squares = [(z * z - 1, share) for z, share in self.shape]
-        down, up = (self._reach(self.shape, sign, trial) for sign in (-1, 1))
+        merged = trial.score / (2 * _STEPS * math.sqrt(count))  # what merged values can hide
+        down, up = (self._reach(self.shape, sign, trial) + merged for sign in (-1, 1))
         # The variance is the mean square, less the square of the mean.
         least = 1 - math.hypot(self._reach(squares, -1, trial), max(down, up) ** 2)
         most = (1 + self._reach(squares, 1, trial)) * count / (count - 1)
@@ -65,7 +70,7 @@ class Moments:
         )
 
     @cached_property
-    def _is_unsettled(self) -> bool:
+    def is_unsettled(self) -> bool:
         """Whether a simulated variance rests on so few replicates that unseen ones could rule."""
         if self.size is None:
             return False
@@ -84,17 +89,27 @@ class Moments:
         return chernoff_reach([*points, (1.5 * points[-1][0], 1 / self.size)], trial, self.size)
 
 
+def simulated_moments(distribution: Distribution) -> Moments:
+    mean = to_float(distribution.mean)
+    return Moments(mean, distribution.sd, standardised(distribution), distribution.total)
+
+
 def standardised(distribution: Distribution) -> Points:
-    """The distribution on a grid of standard scores, with mean 0 and variance 1."""
+    """The distribution as standard scores. Close values are merged, at their mean."""
     mean, sd, total = to_float(distribution.mean), distribution.sd, distribution.total
     shares: dict[int, float] = defaultdict(float)
+    sums: dict[int, float] = defaultdict(float)
     for value, weight in zip(distribution.values.floats(), distribution.weights):
-        share = weight / total
-        if share > 1e-30:
-            shares[round((value - mean) / sd * _STEPS) if sd else 0] += share
-    centre = math.fsum(step * share for step, share in shares.items())
-    unit = math.sqrt(math.fsum((step - centre) ** 2 * share for step, share in shares.items()))
-    return [((step - centre) / (unit or 1), share) for step, share in shares.items()]
+        z, share = (value - mean) / sd if sd else 0.0, weight / total
+        if share > _NEGLIGIBLE:
+            step = round(z * _STEPS)
+            shares[step] += share
+            sums[step] += share * z
+    # Merging loses a little variance, and floats far from 0 may lose more; put it back.
+    centre = math.fsum(sums.values())
+    points = [(sums[step] / share - centre, share) for step, share in shares.items()]
+    unit = math.sqrt(math.fsum(share * z * z for z, share in points))
+    return [(z / (unit or 1), share) for z, share in points]
 
 
 def chernoff_reach(points: Points, trial: Trial, size: int | None) -> float:

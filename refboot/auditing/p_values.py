@@ -15,8 +15,8 @@ from ..numeric.errors import RefbootError
 from ..numeric.special import binomial_cdf, binomial_tail
 from .allowed import Allowed, Trial, normal_luck, point
 from .claims import Claim
-from .from_data import STREAM, reference_size
 from .judging import Check, Checks, best, check, over_counts
+from .reference import STREAM, reference_size
 
 _WIDEST = 0.3
 _SLACK = 1e-12
@@ -77,10 +77,12 @@ class Test:
             min(1.0, factor * each)
             for each in (min(lows) / count, (min(highs) + 1) / (count + 1), share)
         )
-        error = 0.0 if self.result.is_exact else sd / math.sqrt(total)
-        return Allowed(
-            low, high, usual, error, luck=normal_luck(usual, sd / math.sqrt(count), float)
+        is_simulated = not self.result.is_exact
+        error, luck = (
+            is_simulated * sd / math.sqrt(total),
+            normal_luck(usual, sd / math.sqrt(count), float),
         )
+        return Allowed(low, high, usual, error, luck=luck, is_simulated=is_simulated)
 
     def _hits(self, hits: int, trial: Trial) -> tuple[int, int]:
         """Against a simulation, the run's part of the hits of both is binomial, or narrower."""
@@ -115,8 +117,8 @@ def find_tests(
         options = [{"association": claim.association}]
     elif claim.association is None and paired is not False:
         options.append({"association": True})
-    # A shuffle costs about four times what a draw with replacement does.
-    count = size or reference_size(4 * rows, isinstance(claim.statistic, str))
+    # A shuffle costs about twice what a draw with replacement does.
+    count = size or reference_size(2 * rows, isinstance(claim.statistic, str))
     tests: list[Test] = []
     errors = []
     for option in options:

@@ -22,6 +22,7 @@ from .allowed import Allowed, Luck, Trial
 
 FARTHEST = 8.0  # the score of a share of 6e-16
 _HALVINGS = 12
+_FAR = 3
 
 
 class Tail(NamedTuple):
@@ -109,6 +110,7 @@ class Quantiles:
 
     distribution: Distribution
     is_exact: bool
+    has_light_tails: bool = False
 
     @property
     def size(self) -> int | None:
@@ -124,14 +126,21 @@ class Quantiles:
         variance = tail.usual * (1 - tail.usual) / self.size if self.size else 0.0
         usual = quantile_end(self.distribution, tail.usual, side, "inverse-cdf", variance)
         value = to_float(usual.value)
-        luck = self._luck(tail, side, trial, value)
-        return Allowed(low, high, value, usual.error, grain=self.gap_at(value), luck=luck)
+        grain, luck = self.gap_at(value), self._luck(tail, side, trial, value)
+        return Allowed(low, high, value, usual.error, None, grain, luck, not self.is_exact)
 
     def _at(self, share: float, side: int) -> float:
-        """A simulation says nothing of what lies beyond its most extreme replicates."""
         if self.size and min(share, 1 - share) * self.size < 1:
-            return side * math.inf if share < 1 / 2 else -side * math.inf
+            return self._beyond(side if share < 1 / 2 else -side)
         return to_float(tail_quantile(self.distribution, Fraction(share), side, "inverse-cdf"))
+
+    def _beyond(self, side: int) -> float:
+        """A simulation does not show what lies past its most extreme replicate. Where the tails
+        are light, nothing lies three times as far out."""
+        middle, last = self.distribution.quantile(0.5), self.values[0 if side == LOW else -1]
+        if not self.has_light_tails or last == middle:
+            return side * math.inf
+        return middle + _FAR * (last - middle)
 
     def gap_at(self, value: float) -> float:
         """The wider of the gaps beside one of the distribution's values."""
@@ -143,26 +152,29 @@ class Quantiles:
         distribution, count = self.distribution, trial.count
         rank = min(max(math.ceil(tail.usual * count), 1), count)
         rank = rank if side == LOW else count + 1 - rank
-        own = _inner_score(ranks_of(tail, count)[1], trial, None) - score_of(tail.most)
-        stretch = math.hypot(1, tail.inward / own) if own > 0 else 1.0
+        own = _inner_score(ranks_of(tail, count)[1], trial, self.size) - score_of(tail.most)
+        stretch = math.hypot(1, tail.inward / own) if own > 0 else 1.0  # for an estimated tail
+
+        def before(place: int) -> float:
+            """The end comes before a value if `rank` of the replicates do."""
+            share = distribution.cumulative[place] / distribution.total
+            return score_of(binomial_tail(rank, count, share)) / stretch
 
         def scores(low: float, high: float) -> tuple[float, float]:
-            # The end is at most x if `rank` replicates are. A value that lies between two of the
-            # distribution's own was interpolated, so it is given the chance of both.
             near = 1e-9 * self.gap_at(value)
             first, stop = (
                 bisect_left(self.values, low - near),
                 bisect_right(self.values, high + near),
             )
-            if first == stop and math.isfinite(high - low):
-                first, stop = max(first - 1, 0), min(stop + 1, len(self.values))
-            below, within = (
-                score_of(
-                    binomial_tail(rank, count, distribution.cumulative[at] / distribution.total)
-                )
-                for at in (first, stop)
-            )
-            return below / stretch, within / stretch
+            if first < stop or not 0 < first < len(self.values):
+                return before(first), before(stop)
+            # An interpolated end needs both of its neighbours, and the same weight between them.
+            # An estimated tail gives the same weight about 1 time in sqrt(B), for both ends.
+            heavier = max(distribution.weights[first - 1 : first + 1]) / distribution.total
+            alike = min(1.0, count * heavier) * (count**-0.25 if tail.inward else 1)
+            share = min(1.0, alike + (high - low) / (self.values[first] - self.values[first - 1]))
+            middle, reach = before(first), before(first + 1) - before(first - 1)
+            return middle - share * reach / 2, middle + share * reach / 2
 
         edge = score_of(tail.usual)
         return Luck(scores, lambda z: side * float(-side * z <= edge))

@@ -15,6 +15,7 @@ from ..api.bootstrap import BootstrapResult, Run, solve
 from ..api.presets import PEERS
 from ..api.problem import Problem
 from ..api.replayed import ReplayedResult
+from ..expressions.aggregated import Aggregated
 from ..inference.conventions import Conventions
 from ..numeric.errors import RefbootError
 from ..numeric.exact import to_float
@@ -31,7 +32,8 @@ COINCIDENCE = 1e-3
 RANDOM_FIGURES = ("standard_error", "bias", "replicate_mean", *ENDS)
 USUAL_COUNTS = (1000, 10_000, 9999, 2000, 5000, 999, 1999, 500, 200, 100)
 _METHODS = ("percentile", "bca", "basic", "normal", "bc")
-_DRAWS = 50_000_000  # the most that is spent on guessing B
+_DRAWS = 32_000_000  # the most that is spent on guessing B
+_FUNCTION_COST, _REGRESSION_COST = 5, 10  # of a row, against drawing it for a kernel
 
 Span = tuple[float, float]
 
@@ -96,11 +98,11 @@ def _chance(match: Match, claim: Claim, counts: Sequence[int], risk: float) -> f
     cells = []
     for name, (low, high) in match.figures.items():
         luck, printed = name in ranges and ranges[name].luck, claim.figures[name]
-        reach = high - low + float_slack(basis.centre, basis.spread)
+        reach = high - low + float_slack(basis.centre, basis.scale)
         if luck:
             cells.append(Cell(luck, printed.low - reach, printed.high + reach))
     weight = sum(max(1.0, count / match.count) ** (len(cells) / 2) for count in counts)
-    return min(1.0, weight * chance_of_all(cells, basis.shape))
+    return min(1.0, weight * chance_of_all(cells, basis.reference.moments.shape))
 
 
 @dataclass
@@ -134,11 +136,11 @@ class _Runs:
         total = max(USUAL_COUNTS) if is_shared and count > USUAL_COUNTS[0] else count
         key = (problem, str(stream), total)
         if key not in self._done:
-            cost = total * sum(map(len, problem.samples)) * (1 if problem.text else 10)
-            if not self.claim.n_resamples and self._done and self.drawn + cost > _DRAWS:
-                self.is_cut_short = True
+            pace = 1 if isinstance(problem.statistic, Aggregated) else _FUNCTION_COST
+            if not self._spend(
+                pace * len(problem.samples) * total * sum(map(len, problem.samples))
+            ):
                 return None
-            self.drawn += cost
             self._done[key] = solve(problem, Run(stream, total, Conventions(undefined="drop")))[0]
         whole, kind = self._done[key], ReplayedResult if setting.like else BootstrapResult
         run = Run(stream, count, setting.conventions, setting.like)
@@ -148,7 +150,7 @@ class _Runs:
     def _readings(
         self, basis: DataBasis, setting: Setting, result: BootstrapResult
     ) -> Iterator[Match]:
-        claim, slack = self.claim, float_slack(basis.centre, basis.spread)
+        claim, slack = self.claim, float_slack(basis.centre, basis.scale)
 
         def matching(spans: Mapping[str, Span]) -> dict[str, Span]:
             shared = (name for name in spans if name in claim.figures)
@@ -179,14 +181,22 @@ class _Runs:
     def _methods(self, setting: Setting, result: BootstrapResult, has_lead: bool) -> list[str]:
         """Those that take a second run are tried only where there is reason to."""
         claim, problem = self.claim, result.problem
-        has_lead = has_lead or bool(claim.n_resamples and "standard_error" not in claim.figures)
+        has_moments = bool(claim.figures.keys() & set(RANDOM_FIGURES) - set(ENDS))
+        is_worthwhile = has_lead or bool(claim.n_resamples and not has_moments)
         methods = [claim.method] if claim.method else [*_METHODS, "studentized"]
-        if not claim.method and not (has_lead and problem.summands):
+        if not claim.method and not (is_worthwhile and problem.summands):
             methods.remove("studentized")
-        rows = sum(map(len, problem.samples))
-        if setting.conventions.acceleration == "regression" and "bca" in methods and not has_lead:
-            self.drawn += 10 * rows * result.n_resamples
-            if self.drawn > _DRAWS:
-                self.is_cut_short = True
+        is_slow = setting.conventions.acceleration == "regression" and not problem.summands
+        if is_slow and "bca" in methods and not is_worthwhile:
+            cost = _REGRESSION_COST * sum(map(len, problem.samples)) * result.n_resamples
+            if has_moments or not self._spend(cost):
                 methods.remove("bca")
         return methods
+
+    def _spend(self, draws: int) -> bool:
+        """Only the guessing of B is rationed, and the first guess is always run."""
+        if not self.claim.n_resamples and self.drawn and self.drawn + draws > _DRAWS:
+            self.is_cut_short = True
+            return False
+        self.drawn += draws
+        return True

@@ -13,6 +13,8 @@ from ..report.records import record
 from .claims import FIGURES
 from .judging import VERDICTS, worst
 
+REPEATED = "repeated"
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -85,7 +87,19 @@ class Audit(Reported):
 
     def blocks(self) -> list[Block]:
         header = ["Figure", "Reported", "Allowed", "Reference", "From", "Verdict"]
-        blocks: list[Block] = [Grid(header, list(map(self._row, self.findings)), "<>>><<")]
+        grid = Grid(header, list(map(self._row, self.findings)), "<>>><<")
+        if self.findings[0].source == REPEATED:
+            rows = [
+                [
+                    _title(one),
+                    one.reported,
+                    "" if one.reference is None else repr(one.reference),
+                    one.verdict,
+                ]
+                for one in self.findings
+            ]
+            grid = Grid(["Figure", "Stored", "Repeated", "Verdict"], rows, "<>><")
+        blocks: list[Block] = [grid]
         blocks += map(Paragraph, self._remarks())
         if len(self.candidates) > 1:
             blocks += map(Paragraph, _candidate_lines(self.candidates))
@@ -93,9 +107,9 @@ class Audit(Reported):
 
     def _row(self, finding: Finding) -> list[str]:
         def shown(value: float) -> str:
-            if finding.source == "repeated":
-                return repr(value)
-            return figure(value, None if finding.figure == "p_value" else self.spread)
+            return figure(
+                value, finding.reference if finding.figure == "p_value" else self.spread or None
+            )
 
         low, high = finding.allowed
         allowed = shown(low) if low == high else f"{shown(low)} to {shown(high)}"
@@ -103,7 +117,7 @@ class Audit(Reported):
             allowed = "unknown"
         reference = "" if finding.reference is None else shown(finding.reference)
         if finding.reference_error:
-            reference += f" +/- {finding.reference_error:.2g}"
+            reference += f" +/- {shown(finding.reference_error)}"
         source = finding.source if reference else ""
         return [_title(finding), finding.reported, allowed, reference, source, finding.verdict]
 
@@ -111,12 +125,12 @@ class Audit(Reported):
         """What several figures share is said once."""
         remarks: dict[str, list[str]] = {}
         for finding in self.findings:
-            parts = [
-                *finding.explanations,
-                *filter(None, [finding.missing and f"Missing: {finding.missing}."]),
-            ]
-            if parts:
-                remarks.setdefault(" ".join(parts), []).append(_title(finding))
+            for text in (
+                " ".join(finding.explanations),
+                finding.missing and f"Missing: {finding.missing}.",
+            ):
+                if text:
+                    remarks.setdefault(text, []).append(_title(finding))
         for text, titles in remarks.items():
             subject = ", ".join(titles).replace("lower end, upper end", "interval")
             yield f"{subject[0].upper()}{subject[1:]}. {text}"

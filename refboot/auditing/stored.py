@@ -15,6 +15,7 @@ from ..api.fingerprints import describe_data
 from ..api.jackknife import jackknife
 from ..api.permutation import permutation_test
 from ..api.permutation_question import ask
+from ..expressions.names import match_name
 from ..numeric.errors import RefbootError, brief, require_choice
 from ..report.records import FORMAT_VERSION
 from ..resampling.grouped import Clusters
@@ -22,7 +23,7 @@ from ..resampling.rows import Ordinary
 from ..resampling.scheme import Scheme
 from ..resampling.schemes import scheme_from_settings
 from .judging import CONSISTENT, INCONSISTENT, REPRODUCED, UNDECIDED
-from .results import Audit, Finding
+from .results import REPEATED, Audit, Finding
 
 KINDS = ("bootstrap", "exact", "jackknife", "permutation")
 _HEADLINES = ("estimate", "standard_error", "bias", "p_value")
@@ -99,6 +100,13 @@ class Stored:
             return Ordinary()
         return scheme_from_settings(settings)
 
+    @property
+    def columns(self) -> list[str]:
+        """Those that the run used, in its order."""
+        tables = _get(self.record.get("data"), "columns", list)
+        names = (name for table in tables if isinstance(table, list) for name in table)
+        return list(dict.fromkeys(map(str, names)))
+
     def statistics(self, given: Any) -> Any:
         """As they were passed. A function could not be stored, so it must be given again."""
         if None in self.texts:
@@ -117,7 +125,7 @@ def repeat(stored: Stored, data: Any, statistic: Any) -> Audit:
     if data is None:
         raise RefbootError("a stored result is repeated from its data; give those too")
     statistic, settings = stored.statistics(statistic), stored.settings
-    subject = f"a stored {stored.kind} result"
+    subject, data = f"a stored {stored.kind} result", _as_stored(data, stored.columns)
     if stored.kind == "permutation":
         moved = _get(settings, "association", bool, str)
         samples = ask(data, statistic, stored.paired, moved).design.samples
@@ -132,7 +140,9 @@ def repeat(stored: Stored, data: Any, statistic: Any) -> Audit:
             f"sizes {now['sizes']}. The order of the rows counts"
         )
         unknown = (-math.inf, math.inf)
-        return Audit(subject, [Finding("data", "", UNDECIDED, unknown, None, "", missing=missing)])
+        return Audit(
+            subject, [Finding("data", "", UNDECIDED, unknown, None, REPEATED, missing=missing)]
+        )
     findings = list(_compared(stored, _rerun(stored, data, statistic)))
     notes = ["The data have the stored fingerprint, and the run was repeated from its settings."]
     if any(finding.verdict == CONSISTENT for finding in findings):
@@ -141,6 +151,16 @@ def repeat(stored: Stored, data: Any, statistic: Any) -> Audit:
             "do from one machine to another."
         )
     return Audit(subject, findings, notes=notes, settings=settings)
+
+
+def _as_stored(data: Any, names: Sequence[str]) -> Any:
+    """The order of the columns is part of the run, so it is taken from the stored result."""
+    if not isinstance(data, Mapping):
+        return data
+    try:
+        return {name: data[match_name(name, data)] for name in names} or data
+    except RefbootError:  # a lone column may go by another name
+        return data
 
 
 def _rerun(stored: Stored, data: Any, statistic: Any) -> list[dict[str, Any]]:
@@ -262,5 +282,5 @@ def _finding(name: str, before: Any, now: Any, slack: float) -> Finding:
     text = f"The same data and settings give {brief(now)}."
     explanations = (text,) if verdict == INCONSISTENT else ()
     return Finding(
-        name, brief(before), verdict, allowed, value, "repeated", explanations=explanations
+        name, brief(before), verdict, allowed, value, REPEATED, explanations=explanations
     )

@@ -47,6 +47,9 @@ TOOLS = (
     Tool("NumPy arrays", tuple(f"{text}/samples" for text in _NUMPY), None, _LINEAR),
     Tool("Python's random", _PYTHON, None, _SAMPLE_LINEAR),
     Tool("Python's random", _PYTHON, None, _LINEAR),
+)
+# These are worth a try only if the stream is named.
+_RARE_TOOLS = (
     Tool("refboot", (*_NUMPY, *_R, *_PYTHON)),
     Tool("the reference stream", ("lehmer:{}",), None, _SAMPLE_LINEAR),
     Tool("the reference stream", ("lehmer:{}",), None, _LINEAR),
@@ -60,7 +63,7 @@ def settings_to_try(claim: Claim, problem: Problem) -> Iterator[Setting]:
     assert claim.rng is not None
     named = choose_stream(claim.rng) if isinstance(claim.rng, str) else None
     has_peer = False
-    for tool in TOOLS:
+    for tool in TOOLS if named is None else (*TOOLS, *_RARE_TOOLS):
         is_repeat = tool.title in _PLAIN_NUMPY and has_peer and len(problem.samples) == 1
         if is_repeat or (claim.like and tool.like != claim.like):
             continue

@@ -72,7 +72,12 @@ def _finding(name: str, check: Check, source: str) -> Finding:
     allowed = check.allowed
     return Finding(
         *(name, check.printed.text, check.verdict, (allowed.low, allowed.high)),
-        *(allowed.reference, source, allowed.error, check.count),
+        *(
+            allowed.reference,
+            "simulated" if allowed.is_simulated else source,
+            allowed.error,
+            check.count,
+        ),
         missing=check.missing,
     )
 
@@ -91,16 +96,20 @@ def _add_bootstrap(draft: _Draft) -> None:
         claim = replace(claim, n_resamples=found.match.count, method=method)
     judgements = judge(claim, bases, draft.risk)
     chosen, basis = judgements[0], judgements[0].basis
-    draft.spread = basis.spread
+    draft.spread = basis.scale
     for name, check in chosen.checks.items():
-        draft.findings[name] = _finding(name, check, basis.source(name))
+        draft.findings[name] = _finding(name, check, basis.source)
     if evidence.replicates is not None and "estimate" in chosen.checks:
         _take_estimate_as_given(draft)
     draft.candidates += _candidates(judgements if evidence.data is not None else [chosen])
     if found:
         _add_replay(draft, found)
     _explain_bootstrap(draft, claim, chosen)
-    draft.notes += [*interval_notes(claim, chosen), *basis.notes(), *_count_notes(claim, chosen)]
+    draft.notes += [
+        *interval_notes(claim, chosen),
+        *basis.notes(claim),
+        *_count_notes(claim, chosen),
+    ]
 
 
 def _take_estimate_as_given(draft: _Draft) -> None:
@@ -110,11 +119,15 @@ def _take_estimate_as_given(draft: _Draft) -> None:
 
 
 def _candidates(judgements: Sequence[Judgement]) -> Iterator[Candidate]:
-    """The estimate and the sd of the data are the same under all of them."""
+    """A figure that is wrong under every design says nothing about any of them."""
+    names = [
+        name
+        for name in RANDOM_FIGURES
+        if name not in ENDS
+        and any(name in one.checks and one.checks[name].fits for one in judgements)
+    ]
     for basis, checks, methods in judgements:
-        moments = {
-            name: checks[name] for name in RANDOM_FIGURES if name in checks and name not in ENDS
-        }
+        moments = {name: checks[name] for name in names}
         for ends in methods.values() or ([{}] if moments else []):
             together = {**moments, **ends}
             verdict = worst(check.verdict for check in together.values())
@@ -238,7 +251,7 @@ def _add_p_value(draft: _Draft) -> None:
     checks = {test: judge_p_value(test, claim, draft.risk) for test in tests}
     test = min(checks, key=lambda test: badness({"p_value": checks[test]}))
     check = checks[test]
-    finding = _finding("p_value", check, "exact" if test.result.is_exact else "simulated")
+    finding = _finding("p_value", check, "exact")
     if not check.fits:
         finding = replace(finding, explanations=tuple(_p_value_mistakes(draft, test)))
     else:

@@ -15,6 +15,7 @@ from ..auditing.claims import FIELDS, SD_DIVISORS, stated
 from ..auditing.judging import INCONSISTENT, UNDECIDED
 from ..auditing.results import Audit, Audits
 from ..auditing.stored import Stored, repeat
+from ..expressions.formulas import UNNAMED
 from ..inference.conventions import METHODS
 from ..inference.intervals import SIDES
 from ..numeric.errors import RefbootError
@@ -84,7 +85,9 @@ def run(arguments: argparse.Namespace) -> int:
     replicates = None if arguments.replicates is None else read_replicates(arguments)
     found: Audit | Audits
     if isinstance(rows, Stored):
-        arguments.paired = rows.paired
+        arguments.paired, used = rows.paired, set(rows.columns) - set(rows.scheme.label_columns())
+        if len(used) == 1 and used != {UNNAMED} and not arguments.group:
+            arguments.value = arguments.value or used.pop()
         loaded = _load(arguments, list(filter(None, rows.texts)), [rows.scheme])
         evidence = gather(loaded.data or None, replicates, None)
         require_alone(stated({**given, "paired": None}), evidence)
