@@ -13,8 +13,7 @@ from . import suite
 from .declarations import METHODS, Declarations
 from .findings import EXPECTED, FAILED, PASSED, WARNING, Finding
 from .in_process import InProcess, adapter_of
-from .process import Process
-from .protocol import Adapter
+from .protocol import Adapter, Connection
 from .result import STOPPED, UNDECIDED, CheckResult
 from .session import DEFAULT_LEVEL, Session, matches
 
@@ -124,7 +123,7 @@ def _screening(first: CheckResult) -> list[str]:
     return [each for each in _FIRST_CASES if any(matches(one.id, [each]) for one in first.findings)]
 
 
-def _connect(adapter: object, timeout: float) -> Process | InProcess:
+def _connect(adapter: object, timeout: float) -> Connection:
     if callable(adapter):
         return InProcess(adapter)
     words = adapter if isinstance(adapter, (list, tuple)) else ()
@@ -133,6 +132,8 @@ def _connect(adapter: object, timeout: float) -> Process | InProcess:
             "an adapter is a function from request to reply, or a command as a list of words "
             f'such as ["node", "adapter.js"], not {brief(adapter)}'
         )
+    from .process import Process  # some embedded Pythons cannot start processes
+
     return Process(list(map(str, words)), timeout)
 
 

@@ -7,11 +7,10 @@ here gets no name, rather than the name of its nearest neighbour.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from statistics import median
+from statistics import fmean, median
 
 from .ends import ends_of
 from .findings import Grade
@@ -44,37 +43,47 @@ Fit = Callable[[Judged], "bool | None"]
 
 
 def diagnose(group: Sequence[Judged]) -> Diagnosis | None:
-    """For the trials of one interval method.
+    """For the trials of one interval method. A later candidate must fit twice as closely to win.
 
-    A sound interval of another kind is the kinder explanation, so a fault must fit twice as
-    closely to be preferred. It can: the bounds on BC and BCa are loose where calls are few.
+    Percentile is what is assumed when no method is declared, so there a sound interval of another
+    kind is the kinder explanation, and comes first.
     """
-    fault, method = next(_faults(group), None), other_method(group)
-    return fault if fault and (not method or 2 * fault.misfit < method.misfit) else method
+    faults, methods = list(_faults(group)), list(filter(None, [other_method(group)]))
+    is_assumed = group[0].model.method == "percentile"
+    best = None
+    for each in methods + faults if is_assumed else faults + methods:
+        best = each if best is None or 2 * each.misfit < best.misfit else best
+    return best
 
 
 def other_method(group: Sequence[Judged]) -> Diagnosis | None:
-    found = filter(None, (_try_suspect(suspect, group) for suspect in other_methods()))
+    found = filter(None, (_attempt(suspect, group) for suspect in other_methods()))
     return min(found, key=lambda diagnosis: diagnosis.misfit, default=None)
 
 
 def _faults(group: Sequence[Judged]) -> Iterator[Diagnosis]:
-    def by_signs(signs: dict[str, Fit]) -> Iterator[Diagnosis]:
-        explained = ((fault, _explained(fits, group)) for fault, fits in signs.items())
-        return (Diagnosis(fault, "", ids, math.inf) for fault, ids in explained if ids)
+    def by_sign(fault: str, fits: Fit) -> Diagnosis | None:
+        """For a fault that has no model, but leaves a mark of its own."""
+        return _attempt(Suspect(fault, lambda model, _: model), group, fits)
 
-    yield from by_signs({"resample-count": partial(_shows, "count")})
-    yield from filter(None, (_try_suspect(suspect, group) for suspect in suspects()))
-    yield from by_signs({"text-sort": _in_text_order, "integer-statistic": _whole_numbers})
-    yield from by_signs({"stream-repeated": partial(_shows, "scatter")})
+    found = [
+        by_sign("resample-count", partial(_shows, "count")),
+        *(_attempt(suspect, group) for suspect in suspects()),
+        by_sign("text-sort", _in_text_order),
+        by_sign("integer-statistic", _whole_numbers),
+        by_sign("stream-repeated", partial(_shows, "scatter")),
+    ]
+    return filter(None, found)
 
 
-def _try_suspect(suspect: Suspect, group: Sequence[Judged]) -> Diagnosis | None:
-    explained = _explained(partial(_fits, suspect), group)
+def _attempt(
+    suspect: Suspect, group: Sequence[Judged], fits: Fit | None = None
+) -> Diagnosis | None:
+    explained = _explained(fits or partial(_fits, suspect), group)
     if not explained:
         return None
     gaps = [gap for each in filter(_is_plain, group) for gap in _gaps(suspect, each)]
-    return Diagnosis(suspect.fault, suspect.variant, explained, median(gaps or [0.0]))
+    return Diagnosis(suspect.fault, suspect.variant, explained, fmean(gaps or [0.0]))
 
 
 def _explained(fits: Fit, group: Sequence[Judged]) -> frozenset[str]:

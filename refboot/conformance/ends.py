@@ -26,7 +26,7 @@ from .law import Law
 from .model import Model, Range, Setting
 from .trials import Evidence, Reading, Trial
 
-FIELDS = {LOW: "low", HIGH: "high"}
+END_FIELDS = {LOW: "low", HIGH: "high"}
 NAMES = {LOW: "lower", HIGH: "upper"}
 # Large risks find a small steady error in many calls; small ones, a gross error in a few.
 RISKS = (0.5, 0.2, 0.04, 0.005, 1e-4, RISK / 400)
@@ -45,7 +45,7 @@ class End:
 
     @property
     def field(self) -> str:
-        return FIELDS[-self.side if self.model.swaps_ends else self.side]
+        return END_FIELDS[-self.side if self.model.swaps_ends else self.side]
 
     @property
     def reflected(self) -> bool:

@@ -12,7 +12,7 @@ from ..numeric.distribution import tally
 from ..numeric.exact import to_fraction
 from ..numeric.vectors import Floats
 from .diagnosis import Judged
-from .ends import FIELDS
+from .ends import END_FIELDS
 from .findings import Grade
 from .sampling import fitting_tie_rules
 from .spread import normal_centres
@@ -83,7 +83,7 @@ def _quantile_rules(traits: Traits, trials: Sequence[Trial]) -> list[str]:
     for trial, reading in usable[: 2 * _QUANTILE_TRIALS]:
         distribution = tally(Floats(reading.replicates))
         tail: Fraction = (1 - to_fraction(trial.setting.level)) / 2
-        for side, name in FIELDS.items():
+        for side, name in END_FIELDS.items():
             ends = {rule: float(tail_quantile(distribution, tail, side, rule)) for rule in rules}
             tolerance = _tolerance(traits, trial)
             rules = [rule for rule in rules if abs(ends[rule] - reading.figures[name]) <= tolerance]

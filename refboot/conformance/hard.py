@@ -9,9 +9,9 @@ from typing import Any
 
 from .catalogue import SMALL
 from .findings import PASSED, SKIPPED, WARNING, Finding, Grade, unanswered
-from .protocol import Reply
+from .protocol import FIELDS, Reply
 from .session import Session
-from .survey import FIELDS, Traits, why_not
+from .survey import Traits, why_not
 
 
 @dataclass(frozen=True)

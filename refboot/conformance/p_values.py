@@ -11,7 +11,7 @@ from .catalogue import SMALL
 from .findings import FAILED, PASSED, SKIPPED, Finding
 from .session import Session
 from .survey import Traits, why_not
-from .vector_format import Figures, Vector
+from .vector_format import Figures
 from .vectors import all_vectors
 
 _RESAMPLES = 9999
@@ -36,15 +36,11 @@ def sampled_permutation(source: str, session: Session, traits: Traits, name: str
         most = most_likely(_RESAMPLES, tail, RISK) + 1
         return least / (_RESAMPLES + 1) - step <= given / sides <= most / _RESAMPLES + step
 
-    if given <= 1 and any(map(could_be, _p_values(vector))):
+    if given <= 1 and any(could_be(_p_value(each)) for each in vector.right_replies):
         return Finding(name, PASSED, compared=True)
     faults = (fault for fault, each in vector.faults.items() if could_be(_p_value(each)))
-    detail = f"p is {given:.4g}, and the exact p-value is {_p_values(vector)[0]:.4g}"
+    detail = f"p is {given:.4g}, and the exact p-value is {_p_value(vector.expected):.4g}"
     return Finding(name, FAILED, detail, next(faults, None), request)
-
-
-def _p_values(vector: Vector) -> list[float]:
-    return [_p_value(each) for each in (vector.expected, *(one for _, one in vector.variants))]
 
 
 def _p_value(figures: Figures) -> float:

@@ -6,13 +6,14 @@ import json
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from ..numeric.errors import RefbootError, brief
 
 Request = dict[str, Any]
 Adapter = Callable[[Request], Any]
 
+FIELDS = frozenset(["low", "high", "standard_error", "replicates"])  # of `bootstrap`
 SINGLE_FIELDS = (
     *("low", "high", "standard_error", "bias", "corrected_estimate", "acceleration"),
     *("p_value", "undefined", "intercept", "r_squared", "value"),
@@ -56,6 +57,18 @@ class Reply:
         return math.nan if value is None else value
 
 
+class Connection(Protocol):
+    """To an adapter, in this process or another."""
+
+    def ask(self, request: Request) -> Reply: ...
+
+    def finish(self) -> None:
+        """After the last request."""
+
+    def kill(self) -> None:
+        """After a failure, and at the very end."""
+
+
 def refusal(reason: object, crashed: bool = False) -> Reply:
     text = " ".join(str(reason).split())
     short = text if len(text) <= _LONGEST_REASON else text[: _LONGEST_REASON - 3] + "..."
@@ -87,8 +100,10 @@ def read_reply(message: Any, request: Request) -> Reply:
         )
     if message.get("unsupported"):
         return Reply()
-    if message.get("error") not in (None, False):
+    if message.get("error"):
         return refusal(message["error"])
+    if request["op"] == "bootstrap":  # a name from another operation may mean anything here
+        message = {name: message[name] for name in FIELDS if name in message}
     return Reply(
         {name: _single(name, message[name]) for name in SINGLE_FIELDS if name in message},
         {name: _list(name, message[name]) for name in LIST_FIELDS if message.get(name) is not None},

@@ -46,8 +46,10 @@ def outermost_replicates(session: Session, traits: Traits, name: str) -> Finding
     """At this level the ends are the extreme replicates, so a single stray one shows in them."""
     declared = session.declared
     is_fixed = declared.level or declared.n_resamples or declared.domain in ("unit", "binary")
-    if is_fixed or not traits.gives_ends("percentile"):
-        return Finding(name, SKIPPED, "it needs percentile ends at a level and a B of its choice")
+    if is_fixed or declared.scheme == "poisson" or not traits.gives_ends("percentile"):
+        return Finding(
+            name, SKIPPED, "it needs percentile ends at a level and a B of its choice, on any data"
+        )
     data = [10_000 + value for value in SMALL]
     request = {**session.bootstrap(name, 0, data, "percentile", 399), "level": 0.995}
     reply, slack = session.ask(request, risky=True), 1 + traits.precision.step(max(data))

@@ -31,6 +31,7 @@ from .power import Power
 UNDECIDED, STOPPED = "undecided", "stopped"
 
 _NO_KNOWN_FAULT = "the behaviour matches no known fault"
+_NOTHING_CHECKED = "no figure was checked; if a setting or the domain is fixed, declare it"
 _EVIDENCE_SHOWN = 2
 _IDS_SHOWN = 6
 _LONGEST_REQUEST = 400  # characters; a longer one is in the JSON
@@ -109,7 +110,7 @@ class CheckResult(Reported):
             return f"FAILED: {_title(self.faults[0] if self.faults else None)}"
         if self.verdict == STOPPED:
             return f"STOPPED: {self.stopped}"
-        return "PASSED" if self.passed else "UNDECIDED: no figure was checked"
+        return "PASSED" if self.passed else f"UNDECIDED: {_NOTHING_CHECKED}"
 
     def to_dict(self) -> dict[str, Any]:
         return record(

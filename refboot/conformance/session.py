@@ -9,9 +9,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from .declarations import Declarations
-from .in_process import InProcess
-from .process import Process
-from .protocol import Reply, Request, Runaway, Stopped, refusal
+from .protocol import Connection, Reply, Request, Runaway, Stopped, refusal
 
 DEFAULT_LEVEL = 0.95
 _SEEDS = 2**30  # so that a seed, even with a little added, is a signed 32-bit integer
@@ -24,7 +22,7 @@ def matches(name: str, patterns: Iterable[str]) -> bool:
 
 @dataclass(frozen=True)
 class Session:
-    adapter: Process | InProcess
+    adapter: Connection
     declared: Declarations
     seed: int
     effort: float

@@ -11,10 +11,9 @@ from decimal import Decimal
 from operator import eq
 
 from .declarations import METHODS
-from .protocol import Reply
+from .protocol import FIELDS, Reply
 from .session import Session
 
-FIELDS = frozenset(["low", "high", "standard_error", "replicates"])
 NOTHING_TO_CHECK = "the reply holds no figure that can be checked"
 UNKNOWN = "no-such-name"
 
@@ -98,7 +97,10 @@ def survey(session: Session) -> Traits:
     moved = fresh or fingerprint(ask(0, data[::-1], method)) not in prints
     scales = {"real": (1e7, 1e-3, 1e-12), "positive": (1e7, 1e-3, 1e-12), "unit": (1e-3,)}
     rescaled = [
-        session.ask(session.bootstrap("survey", 0, [x * scale for x in data], method, 1000), True)
+        session.ask(
+            session.bootstrap("survey", 0, [x * scale for x in data], method, _RESAMPLES),
+            risky=True,
+        )
         for scale in scales.get(declared.domain, ())
     ]
     nonsense = Reply() if declared.method else ask(0, data, UNKNOWN)

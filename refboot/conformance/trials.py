@@ -22,7 +22,7 @@ _LARGEST_CALL = 100_000  # resamples
 _SMALLEST_CALL = 1000
 _STUDENTIZED_SHARE = 1 / 8  # its resamples may each hold a whole bootstrap
 _FEW_IN_A_TAIL = 10
-_FEW_ROWS = 7
+_FEW_ROWS = 8
 # Rounding inside an implementation, relative to the largest value. Ordinary data allow for single
 # precision; the extreme ones are there to see whether double precision is kept.
 _ORDINARY_ROUNDING, _EXTREME_ROUNDING = 4e-6, 1e-13

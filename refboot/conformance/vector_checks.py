@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from .findings import PASSED, SKIPPED, Finding, Grade, unanswered
+from .findings import PASSED, SKIPPED, Finding, unanswered
 from .protocol import Reply
 from .session import Session
 from .survey import NOTHING_TO_CHECK, Precision, why_not
-from .vector_format import ABSOLUTE, RELATIVE, Figures, Vector
+from .vector_format import ABSOLUTE, Figures, Vector
 from .vectors import all_vectors
 
 _LIKE_A_FAULT = 0.02  # relative; a fault's own figure varies with the conventions
-_ILL_CONDITIONED = 1e-5  # relative, for a hard vector
 
 
 def check_vectors(session: Session, precision: Precision) -> Iterator[Finding]:
@@ -34,44 +33,33 @@ def check_vectors(session: Session, precision: Precision) -> Iterator[Finding]:
             yield unanswered(request, reply, vector.grade, fault) or Finding(vector.id, SKIPPED)
         else:
             answered.add(op)
-            yield judge_vector(vector, reply, precision)
+            yield _judge(vector, reply, precision)
 
 
-def judge_vector(vector: Vector, reply: Reply, precision: Precision) -> Finding:
+def _judge(vector: Vector, reply: Reply, precision: Precision) -> Finding:
     names = [name for name in (*vector.expected, *vector.ranges) if name in reply.fields]
-    if not names and vector.expected:
+    if not names:
         return Finding(vector.id, SKIPPED, NOTHING_TO_CHECK)
-    relative = RELATIVE if vector.grade is Grade.ORDINARY else _ILL_CONDITIONED
 
-    def near(figures: Figures, name: str, tolerance: float = relative) -> bool:
+    def margin(value: float, relative: float) -> float:
+        return relative and ABSOLUTE + relative * abs(value) + precision.step(abs(value))
+
+    def near(figures: Figures, name: str, relative: float = vector.relative) -> bool:
         given, wanted = _given(reply, name), _listed(figures.get(name))
-        steps = [0.0 if name == "indices" else precision.step(abs(value)) for value in wanted]
-        return len(given) == len(wanted) and all(
-            abs(value - target) <= ABSOLUTE + tolerance * abs(target) * (name != "indices") + step
-            for value, target, step in zip(given, wanted, steps)
-        )
+        gaps = (abs(one - other) <= margin(other, relative) for one, other in zip(given, wanted))
+        return len(given) == len(wanted) and all(gaps)
 
     def is_right(name: str) -> bool:
-        if name in vector.ranges:
-            low, high = vector.ranges[name]
-            step = ABSOLUTE + precision.step(max(-low, high)) + RELATIVE * max(-low, high)
-            return low - step <= reply.number(name) <= high + step
-        return any(
-            near(each, name) for each in (vector.expected, *(one for _, one in vector.variants))
-        )
+        if name not in vector.ranges:
+            return any(near(figures, name) for figures in vector.right_replies)
+        low, high = vector.ranges[name]
+        reach = margin(max(-low, high), vector.relative)
+        return low - reach <= reply.number(name) <= high + reach
 
-    wrong = [name for name in names or ["p_value"] if not is_right(name)]
+    wrong = [name for name in names if not is_right(name)]
     if not wrong:
-        fitting = [
-            named for named, each in vector.variants if all(near(each, name) for name in each)
-        ]
-        shown = {key: value for named in fitting[:1] for key, value in named.items()}
-        agreed = {
-            key: value
-            for key, value in shown.items()
-            if all(each[key] == value for each in fitting)
-        }
-        return Finding(vector.id, PASSED, compared=True, conventions=agreed)
+        fitting = [rules for rules, each in vector.variants if all(near(each, x) for x in each)]
+        return Finding(vector.id, PASSED, compared=True, conventions=_shared(fitting))
     blamed = (
         fault
         for fault, figures in vector.faults.items()
@@ -80,6 +68,12 @@ def judge_vector(vector: Vector, reply: Reply, precision: Precision) -> Finding:
     request = {"id": vector.id, **vector.request}
     detail = _difference(wrong[0], _given(reply, wrong[0]), _listed(vector.expected.get(wrong[0])))
     return Finding(vector.id, vector.grade.wrong, detail, next(blamed, None), request)
+
+
+def _shared(choices: Sequence[Mapping[str, str]]) -> dict[str, str]:
+    """The conventions on which all that fit agree."""
+    pairs = choices[0].items() if choices else ()
+    return {name: value for name, value in pairs if all(each[name] == value for each in choices)}
 
 
 def _given(reply: Reply, name: str) -> Sequence[float]:

@@ -11,7 +11,7 @@ from .protocol import Request
 
 Figures = Mapping[str, Union[float, Sequence[float]]]
 
-RELATIVE, ABSOLUTE = 1e-9, 1e-12
+ABSOLUTE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,12 @@ class Vector:
     variants: Sequence[tuple[Mapping[str, str], Figures]] = ()  # under named conventions
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # under any sound rule
     grade: Grade = Grade.ORDINARY
+    relative: float = 1e-9  # the tolerance; 0 where the figures are whole and must be exact
     faults: Mapping[str, Figures] = field(default_factory=dict)  # what each gives; {} for anything
+
+    @property
+    def right_replies(self) -> list[Figures]:
+        return [self.expected, *(figures for _, figures in self.variants)]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -30,7 +35,7 @@ class Vector:
             "hard": self.grade is not Grade.ORDINARY,
             "request": {"id": self.id, **self.request},
             "expected": self.expected or {"error": True},
-            "tolerance": {"relative": RELATIVE, "absolute": ABSOLUTE},
+            "tolerance": {"relative": self.relative, "absolute": ABSOLUTE},
             "variants": [{"conventions": named, "expected": each} for named, each in self.variants],
             "ranges": self.ranges,
         }

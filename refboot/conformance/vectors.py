@@ -57,7 +57,12 @@ def _streams() -> Iterator[Vector]:
     }
     for name, (seed, size, count) in cases.items():
         request = {"op": "lehmer", "seed": seed, "size": size, "count": count}
-        yield Vector(f"vector.lehmer.{name}", request, {"indices": _indices(seed, size, count)[0]})
+        yield Vector(
+            f"vector.lehmer.{name}",
+            request,
+            {"indices": _indices(seed, size, count)[0]},
+            relative=0,
+        )
     run = _run(SKEWED, "mean", 200)
     request = {"op": "lehmer_bootstrap", "sample": list(SKEWED), "statistic": "mean"}
     request |= {"n_resamples": 200, "seed": _SEED}

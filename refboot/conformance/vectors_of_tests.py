@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -25,13 +26,7 @@ def permutations() -> Iterator[Vector]:
         "paired", [12, 15, 9, 20, 14, 11, 18], [10, 15, 11, 14, 9, 10, 13], "greater", True
     )
     tenths = _permutation("tenths", [36.8, 37.0, 37.1, 36.7], [36.7, 36.4, 36.8, 36.6], "greater")
-    yield Vector(
-        tenths.id,
-        tenths.request,
-        tenths.expected,
-        grade=Grade.EXTREME,
-        faults={"p-rounded-ties": {}},
-    )
+    yield replace(tenths, grade=Grade.EXTREME, faults={"p-rounded-ties": {}})
     constant = {**tenths.request, "a": [5] * 4, "b": [5] * 4, "statistic": "t"}
     # No rearrangement is more extreme than another, so 1 is as sound as a refusal.
     yield Vector(
@@ -48,8 +43,14 @@ def _permutation(
     name: str, a: Sequence[float], b: Sequence[float], alternative: str, paired: bool = False
 ) -> Vector:
     def test(statistic: str, side: str) -> Any:
-        options = {"paired": paired, "alternative": side, "exact": True, "engine": "literal"}
-        return permutation_test({"a": a, "b": b}, statistic, **options)  # type: ignore[arg-type]
+        return permutation_test(
+            {"a": a, "b": b},
+            statistic,
+            paired=paired,
+            alternative=side,
+            exact=True,
+            engine="literal",
+        )
 
     found = test(_DIFFERENCE, alternative)
     faults: dict[str, Figures] = {}
@@ -83,9 +84,9 @@ def fits() -> Iterator[Vector]:
     yield _fit("two-predictors", [first, second], response)
     stamps = _fit("timestamps", [[1_700_000_000 + row for row in first]], response)
     # So far from the origin the intercept is ill-conditioned: rounding alone costs it 8 digits.
-    expected = {"slopes": stamps.expected["slopes"]}
-    yield Vector(
-        stamps.id, stamps.request, expected, grade=Grade.EXTREME, faults={"raw-moments": {}}
+    slopes = {"slopes": stamps.expected["slopes"]}
+    yield replace(
+        stamps, expected=slopes, grade=Grade.EXTREME, relative=1e-5, faults={"raw-moments": {}}
     )
 
 

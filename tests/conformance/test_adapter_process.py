@@ -14,7 +14,7 @@ import refboot as rb
 from refboot.conformance.process import Process
 from refboot.conformance.protocol import LIST_FIELDS, SINGLE_FIELDS, Stopped, parse_line, read_reply
 
-REQUEST = {"id": "case#0", "op": "bootstrap"}
+REQUEST = {"id": "case#0", "op": "jackknife"}
 EACH_LINE = "import sys\nfor line in sys.stdin:\n"
 
 
