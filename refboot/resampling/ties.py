@@ -15,8 +15,10 @@ from ..expressions.table import Resample
 from ..numeric.distribution import Distribution
 from ..numeric.exact import Number, to_float
 
-_PATTERNS = 6
-_ROWS_FOR_ALL_PATTERNS = 3000  # larger samples get fewer, to keep the cost of a few passes
+# Each is a pattern of nudges and its direction. A median can hide a value that a nudge pushes
+# past its neighbour, so one pattern is tried both ways.
+_TRIALS = [*((pattern, 1) for pattern in range(6)), (0, -1)]
+_ROWS_IN_ALL_TRIALS = 18_000  # larger samples get fewer trials, to keep the cost of a few passes
 _LAST_PLACES = 4
 
 
@@ -29,9 +31,10 @@ def input_rounding(statistic: Statistic, output: int, resample: Resample) -> Fra
     far as a much coarser nudge confirms it.
     """
 
-    def move(pattern: int, is_coarse: bool) -> Fraction | None:
+    def move(pattern: int, step: int, is_coarse: bool) -> Fraction | None:
         try:
-            once, twice = (statistic.nudged(Nudge(pattern, steps, is_coarse)) for steps in (1, 2))
+            nudges = (Nudge(pattern, times * step, is_coarse) for times in (1, 2))
+            once, twice = map(statistic.nudged, nudges)
             if once is None or twice is None:
                 return None
             first, second = (moved.evaluate([resample])[output][0] for moved in (once, twice))
@@ -41,12 +44,12 @@ def input_rounding(statistic: Statistic, output: int, resample: Resample) -> Fra
 
     rows = sum(map(len, statistic.samples))
     largest = Fraction(0)
-    for pattern in range(max(1, min(_PATTERNS, _PATTERNS * _ROWS_FOR_ALL_PATTERNS // rows))):
-        fine = move(pattern, False)
+    for trial in _TRIALS[: max(1, _ROWS_IN_ALL_TRIALS // rows)]:
+        fine = move(*trial, is_coarse=False)
         if fine is None:
             return None
         if fine > largest:
-            largest = max(largest, min(fine, move(pattern, True) or Fraction(0)))
+            largest = max(largest, min(fine, move(*trial, is_coarse=True) or Fraction(0)))
     return largest
 
 

@@ -38,3 +38,10 @@ def test_numpy_scalars_serve_as_options():
     apart = rb.bootstrap({"a": A, "b": B}, "mean(a) - mean(b)", paired=np.False_, n_resamples=2)
     assert apart.exact_standard_error == pytest.approx(np.sqrt((np.var(A) + np.var(B)) / 8))
     assert rb.jackknife(A, groups=np.int64(4)).to_json() == rb.jackknife(A, groups=4).to_json()
+
+
+def test_a_median_does_not_hide_the_rounding_of_float32_data():
+    whole = {"a": [2, 300, 2, 2, 2], "b": [301, 301, 301, 0, 3]}
+    thirds = {name: np.array(values, np.float32) / np.float32(3) for name, values in whole.items()}
+    tests = (rb.permutation_test(data, "median(a - b)", paired=True) for data in (whole, thirds))
+    assert len({test.counts for test in tests}) == 1
