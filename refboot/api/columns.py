@@ -31,12 +31,12 @@ def cells_of(values: Any, what: str) -> list[Any]:
     """A copy of one column, so that nothing the caller does later can change a result."""
     array = values.to_numpy() if hasattr(values, "to_numpy") else values
     cells = _flat_list(array, what)
+    if isinstance(values, Cells):
+        return Cells(cells, values.container)
     if type(array).__module__ != "numpy":
         return cells
-    cells = Cells(cells)
     is_series = type(values).__name__ == "Series"
-    cells.container = type(values) if is_series else sys.modules["numpy"].array
-    return cells
+    return Cells(cells, type(values) if is_series else sys.modules["numpy"].array)
 
 
 def _flat_list(values: Any, what: str) -> list[Any]:

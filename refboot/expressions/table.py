@@ -17,7 +17,9 @@ from .names import match_name
 class Cells(list[Any]):
     """The values of an array or a series, which remember how to become one again."""
 
-    container: Callable[[list[Any]], Any]
+    def __init__(self, values: Iterable[Any], container: Callable[[list[Any]], Any]) -> None:
+        super().__init__(values)
+        self.container = container
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,3 +1,4 @@
+import hashlib
 import math
 import pickle
 import statistics
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 
 import refboot as rb
+from refboot.streams.draws import Indices
 from tests import brute_force as brute
 from tests.core.support import S, seeds, varied
 
@@ -214,3 +216,36 @@ def test_supplied_replicates_that_rounding_parts_from_the_estimate_are_noted():
 def test_a_series_counts_as_its_blocks():
     result = rb.bootstrap(range(100), scheme=rb.Blocks(20), n_resamples=99, rng=1)
     assert "5 blocks is too small" in result.interval().notes[0]
+
+
+def test_the_simulation_error_of_an_end_is_as_specified():
+    sigma, score = math.sqrt(0.05 * 0.95 / 400), statistics.NormalDist().inv_cdf
+    ranks = [math.ceil(400 * (0.05 + sigma * score((i + 0.5) / 40))) for i in range(40)]
+    expected = [[rank**2 for rank in ranks], [(401 - rank) ** 2 for rank in ranks]]
+    found = rb.from_replicates([rank**2 for rank in range(1, 401)], 40000).interval(0.9)
+    assert found.monte_carlo_errors == pytest.approx(list(map(statistics.pstdev, expected)))
+
+
+def test_nested_standard_errors_are_drawn_as_specified():
+    def error(rows):
+        rows = sorted(rows)
+        digest = hashlib.sha256(f"lehmer:7 {','.join(map(str, rows))}".encode()).digest()
+        stream = rb.Shake(int.from_bytes(digest[:16], "big"), max_block=128)
+        inner = stream.rows([Indices(8, 8)], 0, 20, 20)
+        return statistics.pstdev(sum(S[rows[at]] for at in places) / 8 for (places,) in inner)
+
+    pivots = [
+        (sum(S[row] for row in rows) / 8 - 10.125) / error(rows)
+        for rows in brute.lehmer_resamples(range(8), 7, 39)
+    ]
+    ends = [10.125 - error(range(8)) * end for end in brute.ends(pivots, TAIL, TAIL)]
+    result = rb.bootstrap(S, n_resamples=39, rng="lehmer:7")
+    found = result.interval(0.9, "studentized", standard_error="nested:20")
+    assert found == pytest.approx(ends[::-1])
+
+
+def test_a_summary_takes_one_method_or_share_as_well_as_a_list():
+    result = rb.bootstrap(S, n_resamples=99, rng=1)
+    one = result.summary(0.9, "Studentized", standard_error="jackknife", quantiles=0.5)
+    listed = result.summary(0.9, ["studentized"], standard_error="jackknife", quantiles=[0.5])
+    assert one.to_dict() == listed.to_dict()
