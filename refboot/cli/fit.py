@@ -9,6 +9,7 @@ from typing import Any
 
 from ..models.fit_report import fit_table
 from ..models.fitted import Fit, fit
+from ..numeric.errors import RefbootError
 from ..report.document import Paragraph, Report, Reported
 from ..report.records import to_json
 from ..resampling.rows import Ordinary
@@ -20,7 +21,7 @@ from .reading.hints import add_reading_options
 
 EXAMPLE = """
 refboot fit docs/data/clamp.csv "force ~ log(torque)" --predict torque=120,130 --save clamp.json
-refboot fit docs/data/clamp.csv "force ~ log(torque)" --bootstrap residuals --rescale --rng 1
+refboot fit docs/data/clamp.csv "force ~ log(torque)" --bootstrap residuals --rng 1
 refboot fit docs/data/games.csv "points ~ ." --stat adjusted_r_squared --cross-validate --rng 1
 """
 
@@ -48,7 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--original-scale", action="store_true", help="undo a logarithm of the response")
     add = parser.add_argument_group("resampling").add_argument
     add("--bootstrap", nargs="?", const="rows", choices=("rows", "residuals", "wild"))
-    add("--rescale", action="store_true", help="divide each residual by sqrt(1 - leverage)")
+    add("--no-rescale", action="store_true", help="do not divide residuals by sqrt(1 - leverage)")
     add("--jackknife", action="store_true", help="refit without each row, or each of --clusters")
     add(
         "--stat",
@@ -86,9 +87,10 @@ def run(arguments: argparse.Namespace) -> int:
     if at is not None:
         predictions = model.predict(at, level, original_scale=arguments.original_scale)
         parts["predictions"], table = predictions, predictions.table
+    elif arguments.original_scale:
+        raise RefbootError("--original-scale is for predictions; give --predict or --predict-file")
     if _wants_bootstrap(arguments):
-        found = _bootstrap(arguments, model, at)
-        parts["bootstrap"] = found.summary(**options.summary_options(arguments))
+        found, parts["bootstrap"] = _bootstrap(arguments, model, at)
         table = partial(_replicates, found)
     if arguments.jackknife:
         found = model.jackknife(arguments.stat, at=at, groups=arguments.clusters)
@@ -113,16 +115,17 @@ def _wants_bootstrap(arguments: argparse.Namespace) -> bool:
     if any(getattr(arguments, name) is not None for name in (*_BOOTSTRAP_OPTIONS, *unshared)):
         return True
     is_plain = options.scheme_from(arguments) == Ordinary() or arguments.clusters
-    return arguments.rescale or arguments.alternative != "two-sided" or not is_plain
+    return arguments.no_rescale or arguments.alternative != "two-sided" or not is_plain
 
 
-def _bootstrap(arguments: argparse.Namespace, model: Fit, at: object) -> Any:
+def _bootstrap(arguments: argparse.Namespace, model: Fit, at: object) -> tuple[Any, Reported]:
+    """The summary is made while the workers last, since a studentized interval needs them."""
     with execution(arguments) as how:
-        return model.bootstrap(
+        found = model.bootstrap(
             arguments.stat,
             by=arguments.bootstrap or "rows",
             at=at,
-            rescale=arguments.rescale,
+            rescale=not arguments.no_rescale,
             scheme=options.scheme_from(arguments),
             n_resamples=arguments.resamples,
             rng=arguments.rng,
@@ -130,6 +133,7 @@ def _bootstrap(arguments: argparse.Namespace, model: Fit, at: object) -> Any:
             undefined=arguments.undefined,
             **how,
         )
+        return found, found.summary(**options.summary_options(arguments))
 
 
 def _replicates(found: Any) -> dict[str, Sequence[float]]:

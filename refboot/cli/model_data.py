@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ..expressions.names import match_name
+from ..expressions.names import fold_name, match_name
 from ..expressions.parser import Name, walk
 from ..expressions.rows import text_comparison
 from ..models.fitted import Fit
@@ -65,19 +65,23 @@ def is_stored_fit(path: str) -> bool:
 def new_rows_from(arguments: argparse.Namespace, model: Fit) -> Columns | None:
     regression = model.regression
     predictors = regression.layout.formula.predictors
+    weights = [regression.weight_name] if regression.weight_name else []
+    known = [*predictors, *weights]
     columns: Columns = {}
     for name, text in assignments(arguments.predict or (), "--predict").items():
-        name = match_name(name, regression.table.names)
+        name = match_name(name, known, "predictor")
         cells = [cell.strip() for cell in text.split(",")]
         is_numeric = regression.table.is_numeric(name)
         columns[name] = [parse_decimal(cell, name) for cell in cells] if is_numeric else cells
     if arguments.predict_file:
-        wanted = [name for name in predictors if name not in columns]
-        numbers = list(filter(regression.table.is_numeric, wanted))
-        texts = [name for name in wanted if name not in numbers]
-        hints = hints_from(arguments)._replace(lines=(1, None))
         protect_input(arguments, arguments.predict_file)
-        table = read_wide(read_sheet(arguments.predict_file, hints, wanted), numbers, texts, ())
+        wanted = [name for name in predictors if name not in columns]
+        hints = hints_from(arguments)._replace(lines=(1, None))
+        sheet = read_sheet(arguments.predict_file, hints, wanted)
+        present = set(map(fold_name, sheet.names))
+        wanted += [name for name in weights if fold_name(name) in present and name not in columns]
+        numbers = list(filter(regression.table.is_numeric, wanted))
+        table = read_wide(sheet, numbers, [name for name in wanted if name not in numbers], ())
         columns.update(complete_rows(table, False, []))
     return columns or None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import ast
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,7 @@ from ..expressions.names import match_name
 from ..models.fitted import Fit
 from ..models.simulated import CONFIDENCE, COVERAGE, QUANTILES
 from ..models.simulation import DRAWS, simulate
-from ..numeric.errors import RefbootError
+from ..numeric.errors import RefbootError, brief
 from ..numeric.exact import parse_decimal, to_probability
 from ..report.document import Preformatted
 from .model_data import assignments, is_stored_fit, without_numbers
@@ -51,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--coefficient-uncertainty", action="store_true", help="draw the coefficients too")
     add("--original-scale", action="store_true", help="undo a logarithm of the response")
     add = parser.add_argument_group("summaries").add_argument
-    add("--lower", metavar="LIMIT", help="the lower specification limit")
+    add("--lower", metavar="LIMIT", help="a specification limit; write --lower=-1e-3")
     add("--upper", metavar="LIMIT", help="the upper specification limit")
     add("--quantile", action="append", metavar="SHARE", help="may be repeated")
     add("--coverage", default=str(COVERAGE), help=f"of the tolerance limits (default: {COVERAGE})")
@@ -115,9 +116,22 @@ def _with_columns(
     elif wanted:
         raise RefbootError("column(NAME) needs a file to find it in; give --data FILE")
     return {
-        name: columns[match_name(wanted[name], columns)] if name in wanted else text
+        name: columns[match_name(wanted[name], columns)]
+        if name in wanted
+        else _labels(text) or text
         for name, text in inputs.items()
     }
+
+
+def _labels(text: str) -> object:
+    """The weights in Discrete({"A": 0.7, "B": 0.3}); None for a shape of numbers."""
+    match = re.fullmatch(r"""(?is)discrete\(\s*(\{\s*["'].*\})\s*\)""", text)
+    try:
+        return match and ast.literal_eval(match[1])
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        raise RefbootError(
+            f"cannot read {brief(text)}; write labels as in Discrete({{'A': 0.7, 'B': 0.3}})"
+        ) from None
 
 
 def _read_columns(

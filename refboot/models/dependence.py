@@ -8,10 +8,15 @@ A merely ill-conditioned design, such as NIST's Filip, passes.
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
+from functools import partial
 
 from ..expressions.names import list_names
 from ..expressions.nudges import Nudge
+from ..expressions.operations import evaluate
+from ..expressions.parser import Call, Literal, Node
+from ..expressions.rows import column_part
 from ..numeric.errors import RefbootError, brief
 from ..numeric.linear import solve
 from ..numeric.reading import rounding_of
@@ -22,6 +27,8 @@ _NUDGE = Nudge(pattern=1, steps=4)
 _CHANGED = 4  # in a sum of squares, so its root has doubled or halved
 _SUSPECT = Fraction(1, 10**6)  # a column that keeps more of its sum of squares is not rounding
 _NEGLIGIBLE = Fraction(1, 10**10)
+_ROUNDING_FUNCTIONS = ("sin", "cos", "tan", "exp", "log", "ln", "log2", "log10")
+_FEW_ROUNDINGS = Literal(1 + Fraction(1, 2**49))
 
 # In a part of the rows, a rounded column that keeps under 2^-86 of its sum of squares (1e-13 of
 # its length) is dependent too.
@@ -29,6 +36,7 @@ ROUNDING_BITS = 86
 
 
 def require_independent(regression: Regression) -> None:
+    _require_more_than_rounding(regression)
     exactly = regression.solution.dependent[:1]
     stop = exactly[0] if exactly else len(regression.columns)
     for column in _rounding_alone(regression, stop):
@@ -44,6 +52,31 @@ def watched_columns(regression: Regression) -> list[int]:
         return []
     shares = enumerate(_kept_shares(regression))
     return [at for at, share in shares if at and share * 2 ** (ROUNDING_BITS - 20) > 1]
+
+
+def _require_more_than_rounding(regression: Regression) -> None:
+    """sin(pi() * t) is 0 for whole t, but in floats it is noise that no other column explains."""
+    table = regression.table
+    for factor in regression.layout.formula.factors:
+        moved = _with_moved_arguments(factor.node)
+        if moved == factor.node or not regression.has_rounded_terms:
+            continue
+        known = partial(column_part, table=table)
+        old, new = (evaluate(node, len(table), known).floats() for node in (factor.node, moved))
+        if math.dist(old, new) > math.hypot(*old) / 2:
+            raise RefbootError(
+                f"the column {brief(factor.label)} is dependent: it is always 0, to within the "
+                "rounding of floats; take it out of the formula"
+            )
+
+
+def _with_moved_arguments(node: Node) -> Node:
+    if not isinstance(node, Call):
+        return node
+    arguments = tuple(map(_with_moved_arguments, node.arguments))
+    if node.function in _ROUNDING_FUNCTIONS:
+        arguments = tuple(Call("*", (argument, _FEW_ROUNDINGS)) for argument in arguments)
+    return Call(node.function, arguments)
 
 
 def _kept_shares(regression: Regression) -> list[Fraction]:

@@ -1,11 +1,10 @@
-"""Tests of a fit: F for its terms, and checks of the residuals that its formulas assume."""
+"""Tests of a fit: F for its terms, and Breusch and Pagan's for unequal variance."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from operator import mul, sub
 from typing import NamedTuple
 
 from ..numeric.exact import to_float
@@ -23,6 +22,7 @@ class Significance(NamedTuple):
     statistic: float
     p_value: float
     degrees: tuple[int, ...] = ()
+    is_approximate: bool = False  # the p-value, even if the errors are independent and normal
 
 
 def overall_test(regression: Regression) -> Significance | None:
@@ -62,7 +62,7 @@ def breusch_pagan(regression: Regression) -> Significance | None:
     total = dot(squares, squares) - Fraction(sum(squares) ** 2, rows)
     design = regression.integers[:-1]
     design = design if regression.layout.formula.has_intercept else [[1] * rows, *design]
-    solution = _solved(design, regression)
+    solution = unweighted_solution(design, regression)
     dependent = solution.dependent
     count = len(design) - len(dependent) - 1
     if not total or not count:
@@ -71,59 +71,14 @@ def breusch_pagan(regression: Regression) -> Significance | None:
     fitted = dot(moments, [dot(row, moments) for row in solution.inverse])
     explained = Fraction(fitted, solution.determinant) - Fraction(sum(squares) ** 2, rows)
     statistic = rows * explained / total
-    return Significance(to_float(statistic), chi_square_tail(statistic, count), (count,))
+    return Significance(to_float(statistic), chi_square_tail(statistic, count), (count,), True)
 
 
-def _solved(design: Matrix, regression: Regression) -> Solution:
+def unweighted_solution(design: Matrix, regression: Regression) -> Solution:
     """For the inverse of X'X. In a plain fit that is known already."""
     if len(design) == len(regression.columns) and not regression.weight_name:
         return regression.solution
     return solve(cross_products([*design, [0] * len(regression)]))
-
-
-def durbin_watson(regression: Regression) -> Significance | None:
-    """The two-sided p-value takes d / 4 as a beta variable with the exact mean and variance of d
-    under independent normal errors, as Durbin and Watson proposed."""
-    if not regression.residual_squares or regression.degrees < 2:
-        return None
-    roots = weight_roots(regression)
-    residuals = list(map(mul, roots, shortened(regression.residuals.numerators)))
-    steps = _differences(residuals)
-    statistic = Fraction(dot(steps, steps), dot(residuals, residuals))
-    # The moments barely depend on the weights, and short integers are far quicker to solve for.
-    spare = max(0, min(roots).bit_length() - 12)
-    coarse = [root >> spare for root in roots]
-    design = [list(map(mul, coarse, column)) for column in regression.integers[:-1]]
-    mean, variance = _durbin_watson_moments(design, _solved(design, regression))
-    if not variance:
-        return Significance(to_float(statistic), 1.0)
-    total = mean * (4 - mean) / variance - 1
-    left, right = total * mean / 4, total * (4 - mean) / 4
-    # If d / 4 is Beta(a, b), then b d / (a (4 - d)) is F with 2 a and 2 b degrees of freedom.
-    ratio, top, bottom = right * statistic / (left * (4 - statistic)), 2 * left, 2 * right
-    upper = f_tail(ratio, to_float(top), to_float(bottom))
-    lower = f_tail(1 / ratio, to_float(bottom), to_float(top)) if ratio else 0.0
-    return Significance(to_float(statistic), min(1.0, 2 * min(lower, upper)))
-
-
-def _durbin_watson_moments(design: Matrix, solution: Solution) -> tuple[Fraction, Fraction]:
-    """With d = e'Ae / e'e, M the residual projection and v its rank:
-    E d = tr(MA) / v, and var d = 2 (tr(MAMA) - tr(MA) E d) / (v (v + 2))."""
-    rows, degrees = len(design[0]), len(design[0]) - len(design)
-    inverse, determinant = solution.inverse, solution.determinant
-    steps = list(map(_differences, design))
-    bends = [_differences([0, *column, 0]) for column in steps]  # -AX
-    once = [[dot(row, other) for other in inverse] for row in cross_products(steps)]
-    twice = sum(map(dot, cross_products(bends), inverse))
-    trace = 2 * (rows - 1) - Fraction(sum(row[at] for at, row in enumerate(once)), determinant)
-    squared = Fraction(sum(map(dot, once, list(zip(*once)))), determinant**2)
-    square_trace = 2 * (3 * rows - 4) - Fraction(2 * twice, determinant) + squared
-    mean = trace / degrees
-    return mean, 2 * (square_trace - trace * mean) / (degrees * (degrees + 2))
-
-
-def _differences(values: Sequence[int]) -> list[int]:
-    return list(map(sub, values[1:], values))
 
 
 def shortened(values: Sequence[int]) -> Sequence[int]:
@@ -132,9 +87,3 @@ def shortened(values: Sequence[int]) -> Sequence[int]:
     if spare <= 0:
         return values
     return [value >> spare if value > 0 else -(-value >> spare) for value in values]
-
-
-def weight_roots(regression: Regression) -> Sequence[int]:
-    """Integers in proportion to the square roots of the weights, to 19 digits at least."""
-    weights = regression.weights.numerators
-    return [math.isqrt(weight << 128) for weight in weights] if regression.weight_name else weights

@@ -22,7 +22,8 @@ from ..numeric.vectors import Floats, Scaled, Vector
 from ..resampling.rows import Ordinary
 from ..resampling.scheme import Scheme
 from .dependence import watched_columns
-from .new_errors import FixedDesign, NewErrors, Residuals, with_new_errors
+from .fixed_design import FixedDesign, Residuals
+from .new_errors import NewErrors, with_new_errors
 from .quantities import Quantities, read_quantities
 from .refitting import by_rows
 from .regression import MAX_CELLS, Regression
@@ -74,6 +75,11 @@ class FitProblem(Problem):
     def uses(self, *aggregates: str) -> bool:
         """The sums inside a refit are not the statistic, so no warning about sums applies."""
         return False
+
+    def smallest_sample(self) -> tuple[int, int]:
+        """New errors get a warning of their own, in place of the one that is worked for a mean."""
+        units, degrees = super().smallest_sample()
+        return units, 0 if isinstance(self.scheme, FixedDesign) else degrees
 
     def error_statistic(self, choice: object, stream: str) -> tuple[str, Statistic]:
         has_formula = bool(self.subject.quantities.design)

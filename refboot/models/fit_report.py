@@ -80,7 +80,7 @@ def _coefficient_grid(model: Fit, level: Fraction) -> Grid:
 
 
 def _test_row(name: str, test: Significance) -> list[str]:
-    is_rough = not test.degrees and test.p_value  # Durbin-Watson's is an approximation
+    is_rough = test.is_approximate and test.p_value
     p_value = f"about {test.p_value:.2g}" if is_rough else _p_value(test.p_value)
     return [name, _brief(test.statistic), ", ".join(map(str, test.degrees)), p_value]
 

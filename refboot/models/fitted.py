@@ -16,6 +16,7 @@ from ..numeric.special import student_cdf, student_quantile
 from ..report.document import Report, Reported
 from . import diagnostics
 from .diagnostics import Significance
+from .durbin_watson import durbin_watson
 from .prediction import Predictions, predict
 from .regression import Regression
 from .sources import regress, restore, table_of
@@ -141,7 +142,7 @@ class Fit(Reported):
 
     @cached_property
     def durbin_watson(self) -> Significance | None:
-        return diagnostics.durbin_watson(self.regression)
+        return durbin_watson(self.regression)
 
     @cached_property
     def breusch_pagan(self) -> Significance | None:
@@ -177,7 +178,7 @@ class Fit(Reported):
         *,
         by: str = "rows",
         at: Any = None,
-        rescale: bool = False,
+        rescale: bool = True,
         scheme: Scheme | None = None,
         n_resamples: int | None = None,
         rng: object = None,
@@ -192,13 +193,16 @@ class Fit(Reported):
         `statistic` is an expression of the coefficients' names, r_squared, adjusted_r_squared,
         rmse and, with new rows `at`, prediction (or prediction1, prediction2, ...); or a list or
         dict of expressions. By default it is every coefficient, or with `at` every prediction.
+        Unless `rescale` is False, each residual is first divided by sqrt(1 - leverage).
         """
+        from ..api.workers import Workers
         from . import resampled
         from .fit_problem import pose
 
-        run = resampled.choose_run(rng, n_resamples, conventions, undefined)
+        workers = Workers(executor, progress)
+        run = resampled.choose_run(rng, n_resamples, conventions, undefined, workers)
         problem = pose(self, statistic, at, resampled.choose_way(by, rescale, scheme), engine)
-        return resampled.bootstrap_fit(problem, run, executor, progress)
+        return resampled.bootstrap_fit(problem, run)
 
     def jackknife(
         self, statistic: Expressions = None, *, at: Any = None, groups: Any = None

@@ -19,10 +19,10 @@ from ..numeric.errors import OutOfReach, RefbootError, brief
 MAX_COEFFICIENTS = 200
 MAX_LENGTH = 20_000
 
-_QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
+QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 # A sign that follows another operator, as in x^-1, joins no terms.
-_TOKEN = re.compile(rf"{_QUOTED}|[^\W\d][\w.]*|{_NUMBER}|(?:\*\*|[\^/])\s*[-+]?|\S")
+_TOKEN = re.compile(rf"{QUOTED}|[^\W\d][\w.]*|{_NUMBER}|(?:\*\*|[\^/])\s*[-+]?|\S")
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,8 @@ def read_formula(text: object, columns: Collection[str], spare: Collection[str] 
         )
     (_, left), (_, right) = sides
     response = _factor(left, columns)
+    if response.is_category:
+        raise RefbootError(f"the response must be a number, not the category {brief(left)}")
     taken = {*column_names(response.node), *spare}
     reader = _Reader(columns, [name for name in columns if name not in taken])
     terms = sorted(reader.sum(right, [()]), key=len)
@@ -95,7 +97,7 @@ def quote_names(text: str, names: Iterable[str]) -> str:
         if re.search(r"[^\W\d]", name) and not name.isidentifier() and "`" not in name
     ]
     spellings = "".join(f"|{re.escape(name)}" for name in sorted(awkward, key=len, reverse=True))
-    pattern = rf"{_QUOTED}|(?<![\w.])(?P<name>(?!){spellings})(?![\w.])"
+    pattern = rf"{QUOTED}|(?<![\w.])(?P<name>(?!){spellings})(?![\w.])"
     return re.sub(pattern, lambda hit: f"`{hit[0]}`" if hit["name"] else hit[0], text)
 
 

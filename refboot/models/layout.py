@@ -6,7 +6,6 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from itertools import product
 from typing import Any
 
@@ -19,7 +18,7 @@ from ..expressions.sums import monomial
 from ..expressions.table import Table
 from ..numeric.arithmetic import power, require_modest
 from ..numeric.errors import RefbootError, brief
-from ..numeric.exact import parse_decimal, to_float
+from ..numeric.exact import parse_decimal
 from ..numeric.reading import as_column
 from ..numeric.vectors import Scaled, Vector, constant, first_undefined
 from .formula import Factor, Formula, Term, require_coefficients
@@ -126,34 +125,41 @@ class Layout:
 
 
 def lay_out(formula: Formula, table: Table) -> Layout:
-    """The first label of a category is its baseline, and gets no column, wherever the model also
-    holds the term without that category. This is R's rule."""
     for factor in (formula.response, *formula.factors):
         for part in walk(factor.node):
             require_known_label(part, table)
     categories = (factor for factor in formula.factors if _is_category(factor, table))
     levels = {factor: _levels(factor, table) for factor in categories}
-    spanned = set(map(frozenset, formula.terms))
-    columns: list[Column] = []
-    for term in formula.terms:
-        choices: list[Sequence[str | None]] = [
-            levels[factor][frozenset(term) - {factor} in spanned :] if factor in levels else [None]
-            for factor in term
-        ]
-        require_coefficients(len(columns) + math.prod(map(len, choices)))
-        # The first factor changes fastest, as in R.
-        columns += [Column(term, chosen[::-1]) for chosen in product(*choices[::-1])]
-        if len(term) == 1 and term[0] in levels:
-            spanned.add(frozenset())  # its columns add up to an intercept
+    columns = _columns(formula.terms, levels)
     name, times = Counter(column.name for column in columns).most_common(1)[0]
     if times > 1:
         raise RefbootError(f"two coefficients would be called {brief(name)}; rename a column")
     return Layout(formula, levels, tuple(columns))
 
 
+def _columns(terms: Sequence[Term], levels: Mapping[Factor, Sequence[str]]) -> list[Column]:
+    """The first label of a category is its baseline, and gets no column, wherever the model also
+    spans the term without that category. This is R's rule."""
+    spanned = set(map(frozenset, terms))
+    columns: list[Column] = []
+    for term in terms:
+        categories = levels.keys() & term
+        with_baseline = {one for one in categories if frozenset(term) - {one} in spanned}
+        choices = [levels[one][one in with_baseline :] if one in levels else [None] for one in term]
+        require_coefficients(len(columns) + math.prod(map(len, choices)))
+        # The first factor changes fastest, as in R.
+        own = [Column(term, chosen[::-1]) for chosen in product(*choices[::-1])]
+        if categories and not with_baseline:  # then its columns add up to its numeric part
+            numeric = frozenset(term) - categories
+            own = own[1:] if numeric in spanned else own
+            spanned.add(numeric)
+        columns += own
+    return columns
+
+
 def level_name(label: Any) -> str:
-    is_fraction = isinstance(label, Fraction) and label.denominator > 1
-    return repr(to_float(label)) if is_fraction else str(label)
+    """A whole number has one name, whether or not the labels beside it are whole."""
+    return str(label) if isinstance(label, str) else str(label).removesuffix(".0")
 
 
 def _is_category(factor: Factor, table: Table) -> bool:

@@ -4,6 +4,7 @@ expression of those."""
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -18,7 +19,7 @@ from ..numeric.errors import RefbootError, brief
 from ..numeric.linear import Matrix, combination
 from ..numeric.reading import read_numbers
 from ..numeric.vectors import Ratios, Scaled, Vector, constant
-from .formula import quote_names, resolve_names
+from .formula import QUOTED, resolve_names
 from .layout import Rows
 from .prediction import new_rows, range_notes, shown_rows
 from .regression import Regression
@@ -59,8 +60,10 @@ class Quantities:
 
     @cached_property
     def needs_squares(self) -> bool:
-        leaves = {name for tree in self.trees.values() for name in column_names(tree)}
-        return not leaves.issubset(self.linear)
+        return any(map(self.uses_summary, self.trees))
+
+    def uses_summary(self, name: str) -> bool:
+        return any(leaf not in self.linear for leaf in column_names(self.trees[name]))
 
     @cached_property
     def design(self) -> Sequence[Scaled]:
@@ -110,7 +113,7 @@ def read_quantities(regression: Regression, statistic: object, at: object) -> Qu
         is_single = at is not None and len(default) == 1
         return Quantities(trees, linear, is_single, {"statistics": None, "at": shown}, notes)
     leaves, texts = list(dict.fromkeys([*linear, *SUMMARIES])), _by_name(statistic)
-    trees = {name: _tree(text, leaves) for name, text in texts.items()}
+    trees = {name: _tree(text, leaves, notes) for name, text in texts.items()}
     return Quantities(
         trees, linear, isinstance(statistic, str), {"statistics": texts, "at": shown}, notes
     )
@@ -131,18 +134,50 @@ def _by_name(statistic: object) -> Mapping[str, str]:
     return texts
 
 
-def _tree(text: str, leaves: Sequence[str]) -> Node:
-    tree = resolve_names(parse(quote_names(text, leaves)), leaves, "name")
+def _tree(text: str, leaves: Sequence[str], notes: list[str]) -> Node:
+    tree = resolve_names(parse(_quote_leaves(text, leaves, notes)), leaves, "name")
     if not column_names(tree):
         raise RefbootError(f"{brief(text)} uses nothing of the fit; name a coefficient in it")
     return tree
+
+
+def _quote_leaves(text: str, leaves: Sequence[str], notes: list[str]) -> str:
+    """Put backticks round each name with signs in it, however it is spaced or spelled.
+
+    If the model has the term I(x^2), then x ** 2 is its coefficient. Read as the square of the
+    coefficient of x, it would give a wrong number and no error.
+    """
+    awkward = [name for name in leaves if not name.isidentifier() and "`" not in name]
+    awkward.sort(key=len, reverse=True)
+    groups = "".join(f"|({_spellings(name)})" for name in awkward)
+
+    def quoted(hit: re.Match[str]) -> str:
+        if not hit.lastindex:
+            return hit[0]
+        name = hit[0] if hit[0] in awkward else awkward[hit.lastindex - 1]
+        if name != hit[0]:
+            notes.append(
+                f"{hit[0]} is read as the coefficient of {name}; for arithmetic on other "
+                "coefficients, put their names in backticks."
+            )
+        return f"`{name}`"
+
+    return re.sub(rf"(?i){QUOTED}|(?<![\w.])(?:(?!){groups})(?![\w.])", quoted, text)
+
+
+def _spellings(name: str) -> str:
+    """A pattern that allows any spacing, ** for ^, and leaving out an I()."""
+    tokens = re.findall(r"[\w.]+|\*\*|\S", name)
+    parts = [r"(?:\^|\*\*)" if token in ("^", "**") else re.escape(token) for token in tokens]
+    forms = [parts, parts[2:-1]] if re.fullmatch(r"I\([^:]*\)", name) else [parts]
+    return "|".join(map(r"\s*".join, forms))
 
 
 def _combined(weights: Sequence[Fraction], regression: Regression, refits: Refits) -> Vector:
     factors = [weight * unit for weight, unit in zip(weights, regression.units)]
     common = math.lcm(*(factor.denominator for factor in factors))
     numerators = combination(refits.coefficients, [int(factor * common) for factor in factors])
-    return Ratios(numerators, [common * bottom for bottom in refits.determinants])
+    return divide(Scaled(numerators, common), Scaled(refits.determinants))
 
 
 def _summary(name: str, regression: Regression, refits: Refits) -> Vector:

@@ -18,8 +18,12 @@ from ..numeric.linear import Matrix, solve_many
 from ..numeric.vectors import Scaled, Vector
 from .dependence import ROUNDING_BITS
 from .layout import Rows
+from .packing import Packing
 from .quantities import Quantities, Refits
 from .regression import Regression, set_up
+
+_PACKED_FROM = 600  # bits in all the products of a row
+_ROW_BITS = 32  # no resample has 2^32 rows
 
 
 def by_rows(
@@ -37,10 +41,20 @@ def by_rows(
         weighted = list(map(mul, weights, columns[row]))
         upper.append([place(map(mul, weighted, other)) for other in columns[row:]])
     counts = place([1] * len(regression)) if quantities.needs_squares else None
-    terms = tuple(Term(SUM_AGGREGATES["sum"], 0, (Scaled(values),)) for values in places)
-    combine = _FromSums(regression, quantities, upper, counts, watched)
+    summed, packing = _summed(list(places))
+    terms = tuple(Term(SUM_AGGREGATES["sum"], 0, (Scaled(values),)) for values in summed)
+    combine = _FromSums(regression, quantities, upper, counts, watched, packing)
     rebind = partial(_rebound, regression, quantities)
     return Aggregated(quantities.names, samples, terms, combine, rebind)
+
+
+def _summed(products: Matrix) -> tuple[Matrix, Packing | None]:
+    """The kernels' time is by the byte, so many long products are added faster as one number."""
+    bits = [max(map(abs, values)).bit_length() for values in products]
+    if sum(bits) < _PACKED_FROM:
+        return products, None
+    packing = Packing([own + _ROW_BITS for own in bits])
+    return [packing.pack(products)], packing
 
 
 def _rebound(regression: Regression, quantities: Quantities, samples: Samples) -> Aggregated:
@@ -55,9 +69,11 @@ class _FromSums:
     upper: Matrix  # which term is each entry of the upper triangle of [X y]'W[X y]
     counts: int | None
     watched: Sequence[int]  # the columns that rounding could make seem independent
+    packing: Packing | None
 
     def __call__(self, values: Sequence[Vector]) -> tuple[Vector, ...]:
-        sums = list(map(_whole, values))
+        sums: Matrix = list(map(_whole, values))
+        sums = self.packing.unpack(sums[0]) if self.packing else sums
         upper = [[sums[place] for place in row] for row in self.upper]
         rows = upper[: len(self.regression.columns)]
         solved = solve_many(rows)

@@ -47,6 +47,12 @@ class Regression:
         return [column.numerators for column in (*self.columns, self.response)]
 
     @cached_property
+    def weight_roots(self) -> Sequence[int]:
+        """Integers in proportion to the square roots of the weights, to 19 digits at least."""
+        weights = self.weights.numerators
+        return [math.isqrt(weight << 128) for weight in weights] if self.weight_name else weights
+
+    @cached_property
     def products(self) -> Matrix:
         return cross_products(self.integers, self.weights.numerators if self.weight_name else None)
 
@@ -128,6 +134,11 @@ class Regression:
         forms = quadratic_forms(self.integers[:-1], self.solution.inverse)
         numerators = [weight * form for weight, form in zip(self.weights.numerators, forms)]
         return Scaled(numerators, self.solution.determinant)
+
+    @property
+    def leverage_rests(self) -> list[int]:
+        """1 - leverage, over the same denominator."""
+        return [self.leverage.denominator - top for top in self.leverage.numerators]
 
     def predict(self, design: Sequence[Scaled]) -> Scaled:
         columns, common = self._in_fitted_units(design)

@@ -9,14 +9,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..api.bootstrap import RESAMPLES, BootstrapResult, Run, require_resamples, run_replicates
-from ..api.execution import Progress
 from ..api.jackknife import JackknifeResult, JackknifeResults
 from ..api.problem import choose_scheme
 from ..api.results import Results
+from ..api.workers import Workers
 from ..expressions.statistic import estimates
 from ..inference.conventions import Conventions, choose_conventions
 from ..inference.undefined import undefined_notes
 from ..numeric.errors import RefbootError, require_choice
+from ..numeric.special import normal_quantile, student_cdf
 from ..numeric.vectors import defined_positions, first_undefined
 from ..resampling.grouped import Clusters
 from ..resampling.parametric import Parametric
@@ -25,16 +26,15 @@ from ..resampling.scheme import Scheme
 from ..streams.choose import choose_stream
 from .capability import LONG_RUN, UNSETTLED
 from .fit_problem import FitProblem, pose, require_reach
-from .new_errors import FixedDesign, Residuals, Wild
+from .fixed_design import FixedDesign, Residuals, Wild
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
     from .fitted import Fit
 
 WAYS = ("rows", "residuals", "wild")
 
 _SHRUNK = 0.95  # residuals this much smaller than the errors get a note
+_SHORT = 0.935  # and so does a 95% interval that covers less than this
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -67,15 +67,40 @@ class FitBootstrap(BootstrapResult):
             "standard error and the bias; rely on the percentile interval.",
         )
 
-    def _scheme_notes(self) -> Iterator[str]:
+    def interval_notes(self, method: str) -> list[str]:
+        """With new errors, an end is z standard errors out, where the truth is Student's t."""
+        if not isinstance(self.problem.scheme, FixedDesign) or method == "studentized":
+            return []
+        degrees = self.problem.subject.regression.degrees
+        covered = 1 - 2 * student_cdf(normal_quantile(0.025) * self._shrinkage, degrees)
+        note = (
+            f"With {degrees} degrees of freedom, a 95% interval of this kind covers about "
+            f"{covered:.0%} at best; the studentized interval allows for that."
+        )
+        return [note] if covered < _SHORT else []
+
+    @property
+    def _shrinkage(self) -> float:
+        """The size of the new errors, against that of the real ones."""
         scheme, regression = self.problem.scheme, self.problem.subject.regression
-        ratio = math.sqrt(regression.degrees / len(regression))
-        if isinstance(scheme, FixedDesign) and not scheme.rescale and ratio < _SHRUNK:
+        is_raw = isinstance(scheme, FixedDesign) and not scheme.rescale
+        return math.sqrt(regression.degrees / len(regression)) if is_raw else 1.0
+
+    def _scheme_notes(self) -> Iterator[str]:
+        subject = self.problem.subject
+        if self._shrinkage < _SHRUNK:
             yield (
-                f"Residuals are smaller than the errors behind them, here by {1 - ratio:.0%}, "
-                "and so is this standard error; rescale=True (--rescale) makes up for it."
+                "Residuals that are not rescaled are smaller than the errors behind them, here by "
+                f"{1 - self._shrinkage:.0%}, and so is this standard error."
             )
-        leverages = regression.leverage.floats() if isinstance(scheme, Wild) else ()
+        if not isinstance(self.problem.scheme, Wild):
+            return
+        if subject.quantities.uses_summary(self.name):
+            yield (
+                "A change of sign leaves a residual as large as it was, so R^2 and the RMSE vary "
+                'far too little in a wild bootstrap. For them use by="rows" or "residuals".'
+            )
+        leverages = subject.regression.leverage.floats()
         if 1 in leverages:
             yield (
                 f"Row {leverages.index(1) + 1} has leverage 1, so its residual is 0 "
@@ -94,26 +119,28 @@ class FitJackknife(JackknifeResult):
 
 def choose_way(by: object, rescale: bool, given: object) -> Scheme:
     way, scheme = require_choice("way to resample", by, WAYS), choose_scheme(given)
-    if way == "rows" and (rescale or isinstance(scheme, Parametric)):
+    if way == "rows" and (not rescale or isinstance(scheme, Parametric)):
         raise RefbootError('to give the rows new errors, say by="residuals" or by="wild"')
     if way != "rows" and scheme != Ordinary():
         raise RefbootError(f'a scheme draws rows, so it goes with by="rows", not with "{way}"')
     return {"rows": scheme, "residuals": Residuals(rescale), "wild": Wild(rescale)}[way]
 
 
-def choose_run(rng: object, count: object, conventions: Any, undefined: str | None) -> Run:
+def choose_run(
+    rng: object, count: object, conventions: Any, undefined: str | None, workers: Workers
+) -> Run:
     chosen = choose_conventions(conventions, Conventions(), undefined)
-    return Run(choose_stream(rng), require_resamples(RESAMPLES if count is None else count), chosen)
+    total = require_resamples(RESAMPLES if count is None else count)
+    return Run(choose_stream(rng), total, chosen, workers=workers)
 
 
-def bootstrap_fit(
-    problem: FitProblem, run: Run, executor: Executor | None, progress: Progress | None
-) -> FitBootstrap | Results[FitBootstrap]:
+def bootstrap_fit(problem: FitProblem, run: Run) -> FitBootstrap | Results[FitBootstrap]:
     if not isinstance(problem.scheme, FixedDesign):
         require_reach(problem.subject.regression, run.n_resamples)
     elif run.conventions.acceleration == "regression":
         raise RefbootError('the acceleration by regression needs drawn rows; say by="rows"')
     values = estimates(problem.statistic)  # refuses before the long part
+    executor, progress = run.workers.executor, run.workers.progress
     *vectors, marker = run_replicates(problem.statistic, problem, run, executor, progress)
     deficient = len(marker) - len(defined_positions(marker))
     found = enumerate(zip(problem.statistic.names, values, vectors))

@@ -21,7 +21,7 @@ from ..numeric.special import normal_quantile, normal_quantiles, student_quantil
 from ..numeric.vectors import Floats, Scaled, Vector, collect
 from ..report.document import figure
 from ..shapes.discrete import Discrete
-from .diagnostics import shortened, weight_roots
+from .diagnostics import shortened
 from .fitted import Fit
 from .formula import quote_names, resolve_names
 from .layout import Rows
@@ -185,7 +185,7 @@ class _Fitted(Response):
     @cached_property
     def _residual_shape(self) -> Discrete:
         """The residuals times sqrt(w), with mean 0 and sd 1, so that they too are scaled by s."""
-        shapes = map(mul, weight_roots(self.regression), self.regression.residuals.numerators)
+        shapes = map(mul, self.regression.weight_roots, self.regression.residuals.numerators)
         centred = deviations(Scaled(shortened(list(shapes))))
         spread = standard_deviation(0, centred) or 1.0
         return Discrete([value / spread for value in centred.floats()])

@@ -34,6 +34,7 @@ QUANTILES = (0.01, 0.025, 0.25, 0.5, 0.75, 0.975, 0.99)
 COVERAGE, CONFIDENCE = 0.99, 0.95
 
 _SKEWED = 0.5
+_FEW_BEYOND = 5  # with fewer draws past a quantile, they cannot show its error
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,9 +88,11 @@ class Simulation(Reported):
         """The least output that at least this share of the draws do not exceed."""
         return self.distribution.quantile(share)
 
-    def quantile_error(self, share: float) -> float:
-        """The Monte Carlo error of `quantile(share)`."""
+    def quantile_error(self, share: float) -> float | None:
+        """The Monte Carlo error of `quantile(share)`; None if too few draws lie beyond it."""
         tail = to_probability(share, "the share")
+        if min(tail, 1 - tail) * self.n_draws < _FEW_BEYOND:
+            return None
         variance = tail * (1 - tail) / self.n_draws
         return quantile_end(self.distribution, tail, LOW, "inverse-cdf", variance).error
 
@@ -159,17 +162,20 @@ class Simulation(Reported):
         confidence: float = CONFIDENCE,
     ) -> Report:
         errors = self.monte_carlo_errors
-        rows = [("mean", self.mean, errors["mean"]), ("sd", self.sd, errors["sd"])]
-        rows += [
-            (f"{_percent(share)} quantile", self.quantile(share), self.quantile_error(share))
-            for share in quantiles
-        ]
         cells = [
-            [name, figure(value, self.sd), figure(error, self.sd)] for name, value, error in rows
+            self._row("mean", self.mean, errors["mean"]),
+            self._row("sd", self.sd, errors["sd"]),
+        ]
+        cells += [
+            self._row(
+                f"{_percent(share)} quantile", self.quantile(share), self.quantile_error(share)
+            )
+            for share in quantiles
         ]
         if self._capability:
             cells += _capability_rows(self._capability)
         limits, notes = self._tolerance(coverage, confidence)
+        notes += self._quantile_notes(quantiles)
         blocks: list[Block] = [
             Grid((), [*self._description, ("stream", self.rng)], "<<"),
             Grid([self.name, "value", "Monte Carlo error"], cells),
@@ -206,9 +212,24 @@ class Simulation(Reported):
             ],
             capability=self._capability and asdict(self._capability),
             tolerance_limits=limits and {**claim, **limits._asdict()},
-            notes=notes,
+            notes=notes + self._quantile_notes(quantiles),
             settings={"n_draws": self.n_draws, "rng": self.rng, **self._settings},
         )
+
+    def _row(self, name: str, value: float, error: float | None) -> list[str]:
+        return [
+            name,
+            figure(value, self.sd),
+            "unknown" if error is None else figure(error, self.sd),
+        ]
+
+    def _quantile_notes(self, shares: Sequence[float]) -> tuple[str, ...]:
+        far = [_percent(share) for share in shares if self.quantile_error(share) is None]
+        note = (
+            f"Fewer than {_FEW_BEYOND} draws lie beyond the quantile at {', '.join(far)}, so it "
+            "may be far too mild; take more draws."
+        )
+        return (note,) if far else ()
 
     def _tolerance(
         self, coverage: float, confidence: float

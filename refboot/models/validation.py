@@ -183,7 +183,7 @@ def split_rows(table: Table, folds: object, hold_out: object, rng: object) -> Sp
 def _leave_one_out(regression: Regression) -> Ratios:
     """Refitting without row i turns its residual e into e / (1 - h), exactly."""
     determinant, unit = regression.leverage.denominator, regression.response.denominator
-    rests = [determinant - top for top in regression.leverage.numerators]
+    rests = regression.leverage_rests
     least = min(rests)
     if not least or (least << ROUNDING_BITS < determinant and watched_columns(regression)):
         raise _rank_deficient([rests.index(least)], "a coefficient")

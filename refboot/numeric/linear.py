@@ -7,6 +7,7 @@ columns eliminated so far, which makes it a minor of the matrix, so each divisio
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -82,6 +83,27 @@ def quadratic_forms(columns: Matrix, matrix: Matrix) -> list[int]:
         for row, value, other in zip(rows, earlier[-1], inner):
             totals[row] += value * other
     return totals
+
+
+def orthogonal_basis(columns: Matrix) -> list[list[float]]:
+    """Gram-Schmidt on independent columns, in fixed point, and then rounded to floats.
+
+    Where a column keeps under 2^-k of its length, k bits are lost, so the work is done again with
+    more of them until 100 are left over after all such losses.
+    """
+    bits = 256
+    while True:
+        basis: list[tuple[Sequence[int], int]] = []
+        for column in columns:
+            largest = max(map(abs, column))
+            rest = [(value << bits) // largest for value in column]
+            for earlier, square in basis:
+                share = (dot(earlier, rest) << bits) // (square or 1)
+                rest = [value - (share * part >> bits) for value, part in zip(rest, earlier)]
+            basis.append((rest, dot(rest, rest)))
+        if sum(max(0, bits - square.bit_length() // 2) for _, square in basis) <= bits - 100:
+            return [[value / math.isqrt(square) for value in rest] for rest, square in basis]
+        bits *= 2
 
 
 def solve(products: Matrix) -> Solution:

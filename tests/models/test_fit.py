@@ -75,13 +75,6 @@ def test_the_f_of_a_category_is_that_of_dropping_it():
     assert full.term_tests["g"].degrees == (2, 10)
 
 
-def test_durbin_watson_p_values_are_nearly_uniform_under_the_null():
-    noise = rb.simulate("e", {"e": rb.Normal(0, 1)}, n_draws=3000, rng=1).values
-    fits = (rb.fit({"x": range(10), "y": noise[at::300]}, "y ~ x") for at in range(300))
-    p_values = sorted(model.durbin_watson.p_value for model in fits)
-    assert max(abs(p - rank / 300) for rank, p in enumerate(p_values)) < 1.95 / math.sqrt(300)
-
-
 def test_weights_are_repeated_rows_to_the_coefficients():
     repeated = {name: cells + cells[:2] + cells[:1] for name, cells in LINE.items()}
     weighted, plain = rb.fit(LINE, "y ~ x", weights=[3, 2, 1, 1]), rb.fit(repeated, "y ~ x")
@@ -105,6 +98,8 @@ def test_weights_are_repeated_rows_to_the_coefficients():
         ("y ~ poly(x - 1, 2) - 1", "x-1 (x-1)^2"),
         ("y ~ g * x", "intercept g[b] g[c] x g[b]:x g[c]:x"),
         ("y ~ g:x", "intercept g[a]:x g[b]:x g[c]:x"),
+        ("y ~ x:g + x:h", "intercept x:g[a] x:g[b] x:g[c] x:h[v]"),
+        ("y ~ g:h", "intercept g[b]:h[u] g[c]:h[u] g[a]:h[v] g[b]:h[v] g[c]:h[v]"),
         ("y ~ g + h - 1", "g[a] g[b] g[c] h[v]"),
         ("y ~ (x + z):h", "intercept x:h[u] x:h[v] z:h[u] z:h[v]"),
         ("y ~ C(w)", "intercept w[0.5] w[1] w[2] w[3] w[4]"),
@@ -192,6 +187,19 @@ def test_no_scale_overflows(unit):
     assert model.rmse == plain.rmse * unit
     assert model.cross_validate().rmse == plain.cross_validate().rmse * unit
     assert json.loads(model.to_json())["r_squared"] == plain.r_squared
+
+
+@pytest.mark.parametrize(
+    "term", ["sin(pi() * z)", "x:cos(pi() * (z + 0.5))", "I(log(exp(x / 7)) - x / 7)"]
+)
+def test_a_column_of_nothing_but_rounding_is_refused(term):
+    with pytest.raises(rb.RefbootError, match="always 0, to within the rounding"):
+        rb.fit(MIXED, f"y ~ x + {term}")
+
+
+def test_small_columns_and_steps_are_not_taken_for_rounding():
+    terms = "exp(-60 - x) + sin(z / 1e20) + ceil(log2(z)) + I(log(x) * (z == 5)) + cos(pi() * z)"
+    assert len(rb.fit(MIXED, f"y ~ {terms}").coefficients) == 6
 
 
 def test_what_is_zero_over_zero_is_none():

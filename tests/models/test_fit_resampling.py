@@ -85,37 +85,82 @@ def test_new_errors_are_added_to_the_fitted_values(by, weights, rescale):
 
 @settings(max_examples=25)
 @given(tables(), st.sampled_from(["residuals", "wild"]), st.booleans(), st.booleans())
-def test_the_table_of_shares_changes_no_replicate(table, by, is_weighted, has_squares):
+def test_the_quick_sums_change_no_replicate(table, by, is_weighted, has_squares):
     model = rb.fit(table, "y ~ a + b", weights="w" if is_weighted else None)
     wanted = ["intercept", "a", "b", *["rmse"] * has_squares]
     fast, literal = (
         model.bootstrap(wanted, by=by, engine=one, **FEW) for one in ("auto", "literal")
     )
-    assert [one.values for one in fast.values()] == [one.values for one in literal.values()]
+    assert [one.replicates for one in fast.values()] == [one.replicates for one in literal.values()]
 
 
-@pytest.mark.parametrize("by", ["rows", "residuals"])
-def test_an_intercept_alone_is_the_bootstrap_of_the_mean(by):
+@pytest.mark.parametrize("by", ["rows", "residuals", "wild"])
+def test_many_rows_of_long_numbers(by):
+    """Their products are packed, and there is no table of residuals."""
+    shapes = {name: rb.Normal(0, 9) for name in "aby"}
+    table = rb.simulate("exp(a / 9)", shapes, n_draws=140, rng=1).draws
+    model = rb.fit(table, "y ~ a + b", weights="output")
+    fast, literal = (
+        model.bootstrap(WANTED, by=by, engine=one, **FEW) for one in ("auto", "literal")
+    )
+    assert [one.replicates for one in fast.values()] == [one.replicates for one in literal.values()]
+    if by == "rows":
+        refit = by_hand(*design(take({**table, "w": table["output"]}, fast[0].indices(3))))
+        assert [one.replicates[3] for one in fast.values()] == list(map(float, refit))
+
+
+@pytest.mark.parametrize("way", [{}, {"by": "residuals", "rescale": False}])
+def test_an_intercept_alone_is_the_bootstrap_of_the_mean(way):
     run = {"n_resamples": 199, "rng": 3}
-    ours = rb.fit(MIXED, "y ~ 1").bootstrap("intercept", by=by, **run)
+    ours = rb.fit(MIXED, "y ~ 1").bootstrap("intercept", **way, **run)
     mean = rb.bootstrap(MIXED["y"], "mean", **run)
     assert ours.replicates == mean.replicates
     for method in ("percentile", "basic", "normal", "bca", "studentized"):
         assert tuple(ours.interval(0.9, method)) == pytest.approx(tuple(mean.interval(0.9, method)))
 
 
-def test_the_limits_of_the_fixed_design_bootstraps():
-    """By residuals: the formula's, times sqrt((n - p) / n). Wild: White's sandwich."""
+@pytest.mark.parametrize("rescale", [False, True])
+def test_the_limits_of_the_fixed_design_bootstraps(rescale):
+    """By residuals: the formula, with their sd for s. Wild: the sandwich, HC0 or HC2."""
     model, x = rb.fit(MIXED, "y ~ x"), MIXED["x"]
+    errors = [e / math.sqrt(1 - h * rescale) for e, h in zip(model.residuals, model.leverage)]
     centred = [value - statistics.mean(x) for value in x]
-    sandwich = math.hypot(*(c * e for c, e in zip(centred, model.residuals))) / dot(
-        centred, centred
-    )
-    limits = {"residuals": model.standard_errors["x"] * math.sqrt(12 / 14), "wild": sandwich}
+    limits = {
+        "residuals": statistics.pstdev(errors) / math.hypot(*centred),
+        "wild": math.hypot(*(c * e for c, e in zip(centred, errors))) / dot(centred, centred),
+    }
     for by, limit in limits.items():
-        result = model.bootstrap("x", by=by, rng=1)
+        result = model.bootstrap("x", by=by, rng=1, **({} if rescale else {"rescale": False}))
         assert abs(result.standard_error - limit) < 4 * result.monte_carlo_error
-        assert "rescale=True" in result.notes[0]
+        assert ("not rescaled" in " ".join(result.notes)) != rescale
+
+
+def test_rows_of_leverage_one_do_not_shrink_the_errors():
+    """Half of these rows have a label to themselves; the others are three pairs."""
+    model = rb.fit({"g": list("abcdefxxyyzz"), "y": MIXED["y"][:12]}, "y ~ 0 + g")
+    result = model.bootstrap("g[a]", by="residuals", rng=1)
+    assert abs(result.standard_error - model.rmse) < 4 * result.monte_carlo_error
+
+
+def test_what_new_errors_cannot_do_is_said():
+    model, run = rb.fit(GAMES, "points ~ ."), {"n_resamples": 199, "rng": 1}
+    wild = model.bootstrap(["shooting", "rmse", "1 - r_squared"], by="wild", **run).values()
+    assert ["vary far too little" in " ".join(one.notes) for one in wild] == [False, True, True]
+    slope = model.bootstrap("shooting", by="residuals", **run)
+    (note,) = slope.interval().notes  # P(|t| < 1.96) is 0.909 with 7 degrees of freedom
+    assert "7 degrees of freedom" in note and "91%" in note
+    assert not slope.interval(method="studentized").notes
+
+
+@pytest.mark.parametrize("term", ["x^2", "I(x^2)", "x ** 2"])
+@pytest.mark.parametrize("spelling", ["x^2", "X ^ 2", "x**2"])
+def test_a_coefficient_is_known_however_it_is_spelled(term, spelling):
+    model = rb.fit(MIXED, f"y ~ x + {term}")
+    _, slope, bend = model.exact_coefficients.values()
+    vertex = model.jackknife(f"-x / (2 * {spelling})")
+    assert vertex.estimate == float(-slope / (2 * bend))
+    assert ("is read as the coefficient" in " ".join(vertex.notes)) == (term != spelling)
+    assert model.jackknife("`x`^2").estimate == float(slope**2)
 
 
 @pytest.mark.parametrize("by", ["rows", "residuals", "wild"])
@@ -132,8 +177,9 @@ def test_each_resample_is_studentized_by_its_own_fit(by, kind):
         if by == "rows":
             table = take(MIXED, drawn)
         else:
-            e = model.residuals
-            added = [e[i] * (2 * j - 1) if by == "wild" else e[j] for i, j in zip(*drawn)]
+            e = [e / math.sqrt(1 - h) for e, h in zip(model.residuals, model.leverage)]
+            centre = statistics.mean(e)
+            added = [e[i] * (2 * j - 1) if by == "wild" else e[j] - centre for i, j in zip(*drawn)]
             table = {"x": MIXED["x"], "y": [a + b for a, b in zip(model.fitted, added)]}
         pivots.append((replicate - result.estimate) / error(rb.fit(table, "y ~ x")))
     expected = [result.estimate - pivot * error(model) for pivot in (max(pivots), min(pivots))]
@@ -165,7 +211,7 @@ def test_when_every_resample_is_rank_deficient():
     model = rb.fit({"g": list("abcdefghijklmm"), "y": MIXED["y"]}, "y ~ g")
     with pytest.raises(rb.RefbootError, match=r'rank-deficient.* 20 of the 20 .*"wild"'):
         model.bootstrap(n_resamples=20, rng=1, undefined="drop")
-    assert "Row 1 has leverage 1" in model.bootstrap("g[b]", by="wild", n_resamples=20).notes[1]
+    assert "Row 1 has leverage 1" in model.bootstrap("g[b]", by="wild", n_resamples=20).notes[0]
 
 
 def test_a_standard_error_that_a_few_refits_decide_is_flagged():
@@ -229,7 +275,7 @@ def test_workers_change_nothing():
         ({"statistic": "3"}, "uses nothing"),
         ({"statistic": max}, "is text"),
         ({"statistic": "1 / (x - x)"}, "undefined on the data"),
-        ({"rescale": True}, 'by="residuals"'),
+        ({"rescale": False}, 'by="residuals"'),
         ({"by": "wild", "scheme": rb.Blocks(2)}, 'by="rows"'),
         ({"n_resamples": 1}, "from 2"),
     ],

@@ -132,3 +132,21 @@ def test_new_rows_and_inputs_from_files(run):
 def test_bad_calls(run, line, cause):
     shutil.copy("clamp.csv", "data.json")
     assert cause in run(line, 2)
+
+
+def test_new_rows_bring_their_weights_and_nothing_is_passed_over(run):
+    found = run('fit mixed.csv "y ~ x" --weights w --predict-file mixed.csv --json')
+    assert found["predictions"] == rb.fit(MIXED, "y ~ x", weights="w").predict().to_dict()
+    assert "no predictor 'force'" in run(f"{FIT} --predict torque=100 --predict force=1", 2)
+    assert "is for predictions" in run(f"{FIT} --original-scale", 2)
+    assert "not the category" in run('fit mixed.csv "C(z) ~ x"', 2)
+
+
+def test_labels_with_weights(run):
+    run('fit mixed.csv "y ~ g" --save model.json')
+    line = """simulate model.json --draws 99 --rng 1 --input "g=Discrete({'a': 0.7, 'c': %s})" """
+    inputs = {"g": {"a": 0.7, "c": 0.3}}
+    expected = rb.simulate(rb.fit(MIXED, "y ~ g"), inputs, n_draws=99, rng=1)
+    assert run(line % "0.3" + "--json")["mean"] == expected.mean
+    assert "write labels as in" in run(line % "rest", 2)
+    assert "weights of Discrete" in run(line % "'x'", 2)

@@ -157,3 +157,9 @@ def test_tolerance_limits_are_the_narrowest_ranks_that_hold():
 def test_bad_input(model, inputs, options, cause):
     with pytest.raises(rb.RefbootError, match=cause):
         rb.simulate(model, inputs, **options)
+
+
+def test_a_quantile_beyond_the_draws_claims_no_precision():
+    found = rb.simulate("x", {"x": rb.Normal(0, 1)}, n_draws=1000, rng=1)
+    assert found.quantile_error(0.9999) is None and found.quantile_error(0.995) > 0
+    assert "beyond the quantile at 99.99%" in found.to_dict([0.5, 0.9999])["notes"][0]

@@ -24,7 +24,8 @@ answer <- function(case) {
     prediction = band("prediction")
   ))
   if (is.null(weight) && requireNamespace("lmtest", quietly = TRUE)) {
-    found$durbin_watson_p <- lmtest::dwtest(model, alternative = "two.sided", exact = TRUE)$p.value
+    test <- lmtest::dwtest(model, alternative = "two.sided", exact = TRUE, iterations = 100)
+    found$durbin_watson_p <- test$p.value
   }
   found
 }

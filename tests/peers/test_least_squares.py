@@ -79,7 +79,7 @@ def test_durbin_watson_p_against_the_exact_one(answers):
         pytest.skip("R's lmtest is not installed")
     for (formula, rows, _), p_value in exact.items():
         ours = rb.fit(made_up(rows), formula).durbin_watson.p_value
-        assert ours == pytest.approx(p_value, abs=0.02)
+        assert ours == pytest.approx(p_value, rel=1e-8)
 
 
 @pytest.mark.parametrize("rows", [12, 200])
