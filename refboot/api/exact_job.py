@@ -17,8 +17,6 @@ from .execution import Progress, run_chunks
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-UNASKED_SECONDS = 10  # the most that printing a result may start
-
 
 @dataclass(frozen=True, eq=False)
 class Job:
@@ -29,12 +27,6 @@ class Job:
     @property
     def has_closed_form(self) -> bool:
         return self.solution.moments_plan is not None
-
-    @property
-    def is_at_hand(self) -> bool:
-        """Whether the distribution may be used where nobody has asked for it."""
-        is_quick = self.solution.plan.fits(min(UNASKED_SECONDS, self.solution.max_seconds))
-        return is_quick or not self.has_closed_form
 
     def require_reach(self) -> None:
         if not self.has_closed_form:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -12,13 +14,14 @@ from ..expressions.aggregated import Aggregated
 from ..expressions.formulas import Formula, is_aggregate
 from ..expressions.nudges import SLACK
 from ..expressions.statistic import Statistic
-from ..ideal.distributions import ExactDistribution, LongFraction
-from ..ideal.plans import price, require_reach
+from ..ideal.distributions import ExactDistribution, LongFraction, spans_many_scales
+from ..ideal.plans import require_reach
 from ..ideal.unlisted import UnlistedDistribution
+from ..inference.intervals import PValue
 from ..inference.methods import tie_note
 from ..inference.pivots import Pivots
 from ..inference.undefined import undefined_notes
-from ..numeric.exact import Number, root, to_float
+from ..numeric.exact import Number, root, to_float, to_fraction
 from ..numeric.vectors import Vector
 from ..resampling.ties import tie_tolerance
 from .exact_job import Job
@@ -27,10 +30,11 @@ from .problem import Problem
 from .result import Result
 
 _LONGEST_FRACTION = 10_000  # bits; the JSON leaves out longer ones
+_READ_OFF = ("percentile", "bc", "bca", "basic")  # their ends are quantiles, or mirror them
 
 _TOO_CLOSE = (
     "The data or the statistic carry rounding of up to {:.1e}, and some values lie closer. Those "
-    "with no clear gap around them were kept apart; work in fractions to settle every tie."
+    "that may truly differ were kept apart; work in fractions to settle every tie."
 )
 _TRIED = (
     "{} was run on one order of each multiset, which is right only if it ignores the order of its "
@@ -64,7 +68,8 @@ class ExactResult(Result):
 
     @cached_property
     def distribution(self) -> ExactDistribution:
-        return self._untied.tied_within(self.tolerance) if self._can_split_ties else self._untied
+        untied = self._untied  # a refusal comes before the search for rounding
+        return untied.tied_within(self.tolerance) if self._mends_ties else untied
 
     @property
     def _untied(self) -> ExactDistribution:
@@ -72,8 +77,11 @@ class ExactResult(Result):
 
     @property
     def moments(self) -> tuple[Fraction, Fraction]:
-        closed = self.job.solution.moments
-        mean, variance = closed or (self.distribution.mean, self.distribution.variance)
+        """Fractions are taken before any ties are mended, which would move them a little."""
+        if self.job.has_closed_form or not self._untied.is_rounded:
+            mean, variance = self.job.moments(self.output, self.name)
+        else:
+            mean, variance = self.distribution.mean, self.distribution.variance
         return LongFraction(mean), LongFraction(variance)
 
     @property
@@ -105,7 +113,7 @@ class ExactResult(Result):
         inputs, estimate = self._input_rounding, self.exact_estimate
         if inputs is None and self.job.has_closed_form:
             return Fraction(0)
-        if not self.job.is_at_hand or isinstance(self._untied, UnlistedDistribution):
+        if not self.job.solution.is_in_reach or isinstance(self._untied, UnlistedDistribution):
             # The arithmetic is exact here, and the sd is cheaper than a central width.
             spread = root(self.job.moments(self.output, self.name)[1])
             return Fraction(0) if inputs is None else inputs + Fraction(SLACK * spread)
@@ -121,15 +129,34 @@ class ExactResult(Result):
         is_lone = isinstance(formula, Formula) and is_aggregate(formula.tree)
         return not (is_lone and self._input_rounding is None) and self.tolerance > 0
 
+    @cached_property
+    def _mends_ties(self) -> bool:
+        return self._can_split_ties and not spans_many_scales(self.problem.samples)
+
     def _tie_notes(self) -> list[str]:
         if not self.job.solution.is_in_reach or not self._can_split_ties:
             return []
-        if not self.job.is_at_hand or isinstance(self._untied, UnlistedDistribution):
-            return [tie_note(self.tolerance)]
+        too_close = _TOO_CLOSE.format(to_float(self.tolerance))
+        if isinstance(self._untied, UnlistedDistribution):
+            return [tie_note(self.tolerance) if self._mends_ties else too_close]
         if self.distribution.has_values_within(self.tolerance):
-            return [_TOO_CLOSE.format(to_float(self.tolerance))]
+            return [too_close]
         is_merged = len(self.distribution.weights) < len(self._untied.weights)
         return [tie_note(self.tolerance)] if is_merged else []
+
+    def p_value(self, null: float | Fraction = 0, method: str | None = None, **how: Any) -> PValue:
+        """It takes a hundred quantiles, but asks only on which side of `null` each lies. So where
+        every quantile is a search, the search is kept close to `null`."""
+        result, chosen = self, str(method or self.default_method).lower()
+        is_plain = chosen in _READ_OFF and self.conventions.quantile == "inverse-cdf"
+        if is_plain and isinstance(self.distribution, UnlistedDistribution):
+            value = to_fraction(null, "the null value")
+            reach = self.tolerance + Fraction(2 * math.ulp(to_float(value)))
+            if chosen == "basic":
+                value = 2 * Fraction(self.exact_estimate) - value
+            result = copy(self)
+            vars(result)["distribution"] = self.distribution.near(value, reach)
+        return Result.p_value(result, null, method, **how)
 
     # What a result supplies.
 
@@ -144,13 +171,13 @@ class ExactResult(Result):
 
     def pivots(self, standard_error: object) -> Pivots:
         pivots = super().pivots(standard_error)
-        if not callable(standard_error):
+        if self.problem.text is not None and not callable(standard_error):
             return pivots
-        note = "The standard error function is taken to ignore order unless trials show otherwise."
+        note = "For the pivots, a function is taken to ignore order unless trials show otherwise."
         return replace(pivots, notes=[*pivots.notes, note])
 
     def usual_methods(self) -> list[str]:
-        if self.job.is_at_hand:
+        if self.job.solution.is_in_reach:
             return super().usual_methods()
         return [] if self.refusal("normal") else ["normal"]
 
@@ -167,11 +194,6 @@ class ExactResult(Result):
         if not solution.is_in_reach:
             reason = solution.refusal()
             notes.append(f"Only the standard error and the bias are exact here; {reason}.")
-        elif not self.job.is_at_hand:
-            notes.append(
-                f"The whole distribution takes {price(solution.plan)}, so it is worked out only "
-                "when asked for, as by interval() or --method percentile."
-            )
         return notes
 
     def own_figures(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
@@ -11,7 +12,7 @@ from ..api.exact import MAX_SECONDS, exact_bootstrap
 from ..api.exact_result import ExactResult
 from ..expressions.formulas import UNNAMED
 from ..ideal.solution import ENGINES
-from ..numeric.errors import RefbootError, brief
+from ..numeric.errors import OutOfReach, RefbootError, brief
 from ..numeric.exact import fraction_text, parse_decimal, to_float
 from ..report.document import Grid
 from ..resampling.scheme import Scheme
@@ -29,6 +30,7 @@ refboot exact --shape "Discrete({0: 0.7, 1: 0.2, 5: 0.1})" --size 14 --stat sum 
 """
 
 _LONGEST_SHOWN = 40  # characters of a fraction in the text; the JSON has it whole
+_MOST_DIGITS = 2e8  # in all the fractions of a table
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -162,6 +164,12 @@ def _table(results: Sequence[ExactResult], with_fractions: bool) -> dict[str, It
     """One row for each possible value of each statistic."""
     named = [(result.name, result.distribution) for result in results]
     sizes = [len(one.weights) for _, one in named]  # any refusal comes before the file is opened
+    digits = sum(2 * math.log10(one.total) * len(one.weights) for _, one in named)
+    if with_fractions and digits > _MOST_DIGITS:
+        raise OutOfReach(
+            f"the fractions of {sum(sizes):,} values would fill about {digits / 1e6:,.0f} MB, and "
+            f"the limit is {_MOST_DIGITS / 1e6:,.0f} MB; add --no-fractions, or use --cdf"
+        )
     columns: dict[str, Iterator[object]] = {
         "statistic": (name for (name, _), size in zip(named, sizes) for _ in range(size)),
         "value": (value for _, one in named for value in one.values.floats()),

@@ -21,6 +21,7 @@ from ..numeric.vectors import Scaled, constant
 from .closed_forms import COVARIANCES, Moments, Summands, covariance_moments
 from .components import Component, components, fixed_count
 from .distributions import ExactDistribution
+from .enumeration import ENUMERATION
 from .lattices import Masses
 from .neighbours import neighbours_plan
 from .pairs import Pair
@@ -128,11 +129,17 @@ def _added(
     plans = [plan for plan in sides if plan]
     if len(plans) < len(sides):
         return None
-    seconds = sum(plan.size * (8 * STEP + 4 * adding(plan.bits)) for plan in plans)
+    seconds = sum(map(_tallying, plans))
     memory = sum(plan.size * (150 + holding(plan.bits)) for plan in plans)
     if len(plans) > 1:
         seconds += _PASSES * 3 * STEP * min(plan.size for plan in plans)
     return joined(plans, partial(_distribution, offset, max_seconds), seconds, memory)
+
+
+def _tallying(plan: Plan[Outcomes]) -> float:
+    """Enumeration alone gives its values far out of order, so that they cost a full sort."""
+    sorting = STEP * math.log2(plan.size) if ENUMERATION in plan.engines else 0
+    return plan.size * (6 * STEP + 4 * adding(plan.bits) + sorting)
 
 
 def _distribution(offset: Fraction, max_seconds: float, *sides: Outcomes) -> ExactDistribution:

@@ -99,5 +99,5 @@ def _cost(urns: Sequence[Urn]) -> tuple[Extent, float, float]:
     if not urn.replaced:
         plan = recursion_plan(Ranked(urn, [1] * urn.count))
         return whole, plan.seconds, plan.memory
-    each = 8 * STEP + (len(urn.items) + 2) * (STEP / 2 + 2 * adding(urn.bits))
+    each = 4 * STEP + (len(urn.items) + 2) * 1.5 * adding(urn.bits)
     return whole, points * each, 24 * points + size * holding(urn.bits)

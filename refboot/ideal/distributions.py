@@ -9,6 +9,8 @@ from fractions import Fraction
 from operator import sub
 from typing import Any
 
+from ..expressions.nudges import SLACK
+from ..expressions.table import Samples
 from ..numeric.distribution import Distribution
 from ..numeric.exact import Number, fraction_text, to_float, to_fraction
 from ..numeric.reading import rounding_of
@@ -18,6 +20,7 @@ from ..numeric.vectors import Floats, Scaled
 # lie close (as products do near 0) have neighbours at every distance, and are left apart.
 _CLEARANCE = 16
 _LAST_PLACES = 4
+_ALIKE = 2.0**-20  # numbers that differ by less than this share may be one number, rounded twice
 
 
 class LongFraction(Fraction):
@@ -104,3 +107,16 @@ class ExactDistribution(Distribution):
 
     def _printed_length(self, place: int) -> int:
         return len(repr(to_float(self.values[place])))
+
+
+def spans_many_scales(samples: Samples) -> bool:
+    """Whether some data truly differ, by as little as the rounding of the largest: 1e-15 and
+    2e-15 beside 1. A knot of values is then no sign that they are one value."""
+    for table in samples:
+        for name in filter(table.is_numeric, table.names):
+            values = sorted(set(table.numbers(name).floats()))
+            reach = _CLEARANCE * SLACK * len(table) * max(-values[0], values[-1])
+            close = (pair for pair in zip(values, values[1:]) if pair[1] - pair[0] <= reach)
+            if not all(math.isclose(*pair, rel_tol=_ALIKE) for pair in close):
+                return True
+    return False

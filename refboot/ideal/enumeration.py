@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
 
-from ..expressions.statistic import Statistic
-from ..expressions.table import Resample, Table
 from ..numeric.vectors import Vector, concatenate
-from ..resampling.pools import Pool
 from .multisets import Multisets, Weighted
 from .plans import STEP, Outcomes, Plan, Runner, amount, holding, multiplying, size_of
-from .urns import Space, Urn
+from .urns import Urn
 
 ENUMERATION, SEQUENCES = "enumeration", "sequences"
 
@@ -99,37 +95,3 @@ def _run(
 def _chunk(listing: Multisets | Sequences, reader: Reader, start: int, stop: int) -> Outcomes:
     sums, weights = listing.between(start, stop)
     return Outcomes(reader.read(sums), weights)
-
-
-# The literal way: the items are the places of the units, and the statistic gets their rows.
-
-
-def distinct_units(statistic: Statistic, space: Space) -> list[Urn]:
-    """Units with the same cells count as one. Each item is a tuple that holds one place."""
-    urns = (
-        urn.merged_by(_unit_cells(statistic.samples[pool.sample], pool))
-        for pool, urn in zip(space.pools, space.urns)
-    )
-    return [replace(urn, items=[(place,) for place in urn.items]) for urn in urns]
-
-
-def _unit_cells(table: Table, pool: Pool) -> list[Hashable]:
-    """A function could tell 1 from 1.0, so types count too."""
-    columns = table.cells.values()
-    rows = list(zip(*columns, *(map(type, cells) for cells in columns)))
-    if pool.clusters is None:
-        return [rows[row] for row in pool.units]
-    return [tuple(rows[row] for row in pool.clusters[unit]) for unit in pool.units]
-
-
-def resamples_of(space: Space, draws: Sequence[Sequence[int]]) -> list[Resample]:
-    """Each entry of `draws` holds the places drawn from the first urn, then from the next."""
-    ends = list(accumulate((urn.count for urn in space.urns), initial=0))
-    parts = list(map(slice, ends, ends[1:]))
-    return [space.pick([places[part] for part in parts]) for places in draws]
-
-
-def evaluate_draws(
-    statistic: Statistic, space: Space, draws: Sequence[Sequence[int]]
-) -> tuple[Vector, ...]:
-    return statistic.evaluate(resamples_of(space, draws))

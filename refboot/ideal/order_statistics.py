@@ -1,4 +1,4 @@
-"""Closed forms for a statistic of one rank, of two neighbouring ranks, or of the two extremes.
+"""Closed forms for a statistic of one rank, or of two neighbouring ranks.
 
 Below there are m draws, the urn's whole weight is N, and c(j) is the weight of its j least values.
 A power c^k counts sequences of k draws; without replacement it is the falling power.
@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from itertools import accumulate
 from operator import sub
 
@@ -25,22 +25,14 @@ Pairs = Iterator[tuple[int, int, int]]  # the places of the lower and the upper 
 
 def order_plan(ranked: Ranked) -> Plan[Outcomes] | None:
     urn, ranks = ranked.urn, ranked.ranks
-    if not 1 <= len(ranks) <= 2:
+    if not ranks or ranks[-1] > ranks[0] + 1:
         return None
     low, high = ranks[0], ranks[-1]
     kinds, bits = len(urn.items), urn.bits
-    share, seconds = low / urn.count, one_rank_seconds(urn, low)
-    count = kinds if low == high else kinds * (kinds + 1) / 2
-    if low == high:
-        pairs = partial(_diagonal, urn, low)
-    elif high == low + 1:
-        pairs = partial(_neighbours, urn, low)
+    pairs, count, seconds = _diagonal, kinds, one_rank_seconds(urn, low)
+    if high > low:
+        pairs, count, share = _neighbours, kinds * (kinds + 1) // 2, low / urn.count
         seconds += count * multiplying(share * bits, (1 - share) * bits)
-    elif (low, high) == (1, urn.count):
-        pairs = partial(_extremes, urn)
-        seconds += min(count, urn.whole) * multiplying(bits, bits) + 3 * count * adding(bits)
-    else:
-        return None
     lower, upper = ranked.weights[low - 1], ranked.weights[high - 1] * (high > low)
     step = math.gcd(*(item - urn.items[0] for item in urn.items)) * math.gcd(lower, upper) or 1
     width = (urn.items[-1] - urn.items[0]) * (abs(lower) + abs(upper))
@@ -50,10 +42,12 @@ def order_plan(ranked: Ranked) -> Plan[Outcomes] | None:
     return Plan((ORDER_STATISTICS,), ranked.job, size, bits, seconds, size * holding(bits), run)
 
 
-def _outcomes(ranked: Ranked, pairs: Callable[[], Pairs], lower: int, upper: int) -> Outcomes:
+def _outcomes(
+    ranked: Ranked, pairs: Callable[[Urn, int], Pairs], lower: int, upper: int
+) -> Outcomes:
     values = ranked.urn.items
     totals: dict[int, int] = defaultdict(int)
-    for first, second, weight in pairs():
+    for first, second, weight in pairs(ranked.urn, ranked.ranks[0]):
         if weight:
             totals[lower * values[first] + upper * values[second]] += weight
     return Outcomes((Scaled(list(totals), ranked.denominator),), list(totals.values()))
@@ -114,16 +108,3 @@ def _neighbours(urn: Urn, rank: int) -> Pairs:
         yield first, first, weight - greatest * at_least[first + 1]
         for second in range(first + 1, len(leasts)):
             yield first, second, greatest * leasts[second]
-
-
-def _extremes(urn: Urn) -> Pairs:
-    """All draws lie from value i to value j, less the sequences that miss either end."""
-    cumulative = list(accumulate(urn.weights, initial=0))
-    within = cache(partial(urn.ways, draws=urn.count))
-    for first, (below, through) in enumerate(zip(cumulative, cumulative[1:])):
-        before = 0  # the weight of: least value i, and greatest below j
-        for second in range(first, len(urn.items)):
-            top = cumulative[second + 1]
-            up_to = within(top - below) - within(top - through)
-            yield first, second, up_to - before
-            before = up_to

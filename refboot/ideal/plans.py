@@ -122,7 +122,7 @@ def amount(logarithm: float, thing: str) -> str:
     return f"{count} {thing}{'s' * (count != '1')}"
 
 
-def price(plan: Plan[Any]) -> str:
+def _price(plan: Plan[Any]) -> str:
     name, length = next((unit for unit in _UNITS if plan.seconds >= 2 * unit[1]), _UNITS[-1])
     if plan.seconds >= 1000 * _UNITS[0][1]:
         return "more than a thousand years"
@@ -131,12 +131,12 @@ def price(plan: Plan[Any]) -> str:
 
 
 def refusal(plan: Plan[Any], max_seconds: float, what: str, ways_out: Sequence[str]) -> str:
-    is_too_large = plan.memory > MAX_MEMORY
-    limit = f"{MAX_MEMORY / 1e9:g} GB" if is_too_large else f"{max_seconds:g} s"
-    ways = [*ways_out, *["raise max_seconds (--max-seconds)"] * (not is_too_large)]
+    ways = list(ways_out)
+    if plan.memory <= MAX_MEMORY:
+        ways.append("raise max_seconds (--max-seconds)")
     return (
-        f"{what} is out of reach: it takes {plan.job}, which is {price(plan)}, and the limit is "
-        f"{limit}; {', or '.join(ways)}"
+        f"{what} is out of reach: it takes {plan.job}, which is {_price(plan)}, and the limits are "
+        f"{max_seconds:g} s and {MAX_MEMORY / 1e9:g} GB; {', or '.join(ways)}"
     )
 
 

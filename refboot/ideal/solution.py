@@ -18,7 +18,6 @@ from .closed_forms import Moments, Summands, ideal_moments, summands
 from .convolution import CONVOLUTION
 from .distributions import ExactDistribution
 from .enumeration import ENUMERATION, SEQUENCES
-from .literal import Literal, literal_plan
 from .order_statistics import ORDER_STATISTICS
 from .plans import (
     STEP,
@@ -35,6 +34,7 @@ from .plans import (
 )
 from .rank_recursion import RANK_RECURSION
 from .terms import expression_plan
+from .trials import Literal, literal_plan
 from .urns import Space
 
 _GENERAL = ("auto", "literal", ENUMERATION, SEQUENCES)  # these serve every statistic

@@ -7,6 +7,8 @@ one point is a single pass over one side. A quantile is then found by bisection.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from copy import copy
 from fractions import Fraction
 from functools import cached_property
 from typing import Protocol
@@ -86,8 +88,21 @@ class UnlistedDistribution(ExactDistribution):
         mean, variance = self.counter.moments()
         return [self.offset + mean / self.denominator, variance / self.denominator**2]
 
+    @cached_property
+    def _ends(self) -> Sequence[int]:
+        return self.counter.ends()
+
+    def near(self, value: Fraction, reach: Fraction) -> UnlistedDistribution:
+        """A copy whose `at_rank` searches only to just beyond this reach of `value`. A quantile
+        that lies further out comes back at that edge: on the right side, and at little cost."""
+        low = math.floor((value - reach - self.offset) * self.denominator) - 1
+        high = math.ceil((value + reach - self.offset) * self.denominator) + 1
+        narrowed = copy(self)
+        vars(narrowed)["_ends"] = [min(max(end, low), high) for end in self._ends]
+        return narrowed
+
     def at_rank(self, rank: int) -> Number:
-        low, high = self.counter.ends()
+        low, high = self._ends
         while low < high and rank > 1:
             middle = (low + high) // 2
             is_reached = rank < self.total and self._reaches(middle, rank)
@@ -111,7 +126,7 @@ class UnlistedDistribution(ExactDistribution):
             self._weights[limit] = self.counter.weight_up_to(limit)
         return self._weights[limit]
 
-    # Every bisection starts down the same path, and a p-value takes a hundred of them.
+    # Every bisection starts down the same path.
 
     @cached_property
     def _shares(self) -> dict[int, float]:

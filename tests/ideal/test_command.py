@@ -93,3 +93,13 @@ def test_text_and_pictures(capsys, tmp_path):
 def test_bad_calls(capsys, words, message):
     assert main(["exact", *words]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_table_of_too_many_long_fractions_is_refused(run, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("refboot.cli.exact._MOST_DIGITS", 1000)
+    table = tmp_path / "table.csv"
+    assert main(["exact", RECORD, "--output", str(table)]) == 2
+    assert "--no-fractions" in capsys.readouterr().err
+    assert not table.exists()
+    run(RECORD, "--output", table, "--no-fractions")
+    assert table.exists()

@@ -4,7 +4,7 @@ import math
 import random
 from collections import Counter
 from fractions import Fraction
-from itertools import permutations, product
+from itertools import combinations_with_replacement, permutations, product
 
 import pytest
 from hypothesis import assume, given, settings
@@ -171,6 +171,23 @@ def test_correlation_against_brute_force():
     assert squares == pytest.approx(sorted(counts), rel=1e-15)
 
 
+def test_the_standard_error_of_a_correlation_of_eight_rows():
+    a, b = [5, 8, 15, 4, 6, 13, 1, 4], [7, 13, 16, 9, 40, 13, 22, 12]
+    values, weights = [], []
+    for rows in combinations_with_replacement(range(8), 8):
+        x, y = [a[row] for row in rows], [b[row] for row in rows]
+        xx, xy, yy = (
+            8 * sum(i * j for i, j in zip(p, q)) - sum(p) * sum(q)
+            for p, q in ((x, x), (x, y), (y, y))
+        )
+        if xx and yy:
+            values.append(xy / math.sqrt(xx * yy))
+            weights.append(1 / math.prod(map(math.factorial, Counter(rows).values())))
+    mean, square = (sum(w * v**k for v, w in zip(values, weights)) / sum(weights) for k in (1, 2))
+    result = rb.exact_bootstrap({"a": a, "b": b}, "corr")
+    assert result.standard_error == pytest.approx(math.sqrt(square - mean**2), rel=1e-12)
+
+
 def drawn(count, top, seed=1):
     generator = random.Random(seed)
     return [generator.randrange(top) for _ in range(count)]
@@ -192,7 +209,7 @@ def test_two_ranks_read_unlisted_agree_with_their_list(text):
         assert distribution.at_rank(listed.cumulative[place + 1]) == value
 
 
-@pytest.mark.parametrize("text", ["median", "quantile(0.1)", "max(x) - min(x)", "mean"])
+@pytest.mark.parametrize("text", ["median", "quantile(0.1)", "max", "mean"])
 @pytest.mark.parametrize("scheme", [rb.Ordinary(), rb.Ordinary(17), rb.WithoutReplacement(20)])
 def test_the_rank_recursion_agrees_with_the_special_engines(text, scheme):
     x, other = drawn(40, 25), "convolution" if text == "mean" else "order-statistics"
@@ -217,6 +234,24 @@ def test_a_sum_in_two_halves_is_the_whole_sum():
     assert "on request" in repr(halves.distribution)
     for method in ("percentile", "bca"):
         assert halves.interval(method=method) == whole.interval(method=method)
+
+
+@pytest.mark.parametrize("unit", [1, 1 / 3])
+@pytest.mark.parametrize("method", ["percentile", "basic", "bca"])
+def test_a_p_value_read_unlisted_is_that_of_the_listed_distribution(method, unit):
+    data = {"a": [k * unit for k in (1, 4, 9, 30)], "b": [k * unit for k in (0, 2, 7)]}
+    unlisted, listed = (
+        rb.exact_bootstrap(data, "mean(a) - mean(b)", paired=False, engine=engine)
+        for engine in ("auto", "literal")
+    )
+    assert "on request" in repr(unlisted.distribution)
+    for null in (-99, -6, -5.9, 0, 1 / 12, 8, 22, 30, 99):
+        for side in ("less", "greater"):
+            found, wanted = (
+                one.p_value(null * unit, method, alternative=side) for one in (unlisted, listed)
+            )
+            assert found == wanted
+    assert unlisted.interval() == pytest.approx(listed.interval(), rel=1e-14)
 
 
 def test_groups_picked_from_strata_are_independent_samples():

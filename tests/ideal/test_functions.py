@@ -1,6 +1,7 @@
 """Functions that heed order, and rounding that splits equal values."""
 
 import math
+import random
 import statistics
 import time
 from array import array
@@ -33,6 +34,14 @@ def test_a_small_job_runs_every_order(function):
 def test_a_large_job_that_heeds_order_is_refused(function):
     with pytest.raises(rb.OutOfReach, match="depends on the order"):
         rb.exact_bootstrap([9, 1, 41, 3, 15, 2, 6, 4, 7], function)
+
+
+def test_order_is_tried_often_even_where_there_is_one_multiset():
+    def has_peak(x):  # never so in ascending or descending order
+        return int(x[0] < x[1] > x[2] > x[3])
+
+    with pytest.raises(rb.OutOfReach, match="depends on the order"):
+        rb.exact_bootstrap(range(12), has_peak, scheme=rb.WithoutReplacement())
 
 
 def test_enumeration_gives_way_to_sequences_when_order_matters():
@@ -72,6 +81,13 @@ def test_several_numbers_from_one_function():
 def test_a_function_of_more_draws_than_the_shape_has_values():
     result = rb.exact_bootstrap(rb.Discrete({0: 2, 0.5: 1}), lambda x: sorted(x)[4], size=6)
     assert_matches(result, brute.ideal([0, 0, Fraction(1, 2)], lambda x: sorted(x)[4], 6))
+
+
+@pytest.mark.parametrize("engine", ["auto", "sequences", "enumeration"])
+@pytest.mark.parametrize("size", [2, 4, 7])
+def test_a_random_function_has_no_exact_result(engine, size):
+    with pytest.raises(rb.RefbootError, match="two values for the same resample"):
+        rb.exact_bootstrap(range(size), random.Random(1).choice, engine=engine)
 
 
 def test_a_slow_function_is_refused_after_a_few_calls():
@@ -142,6 +158,24 @@ def test_small_values_that_differ_are_kept_apart():
     assert result.distribution.quantile(0) == pytest.approx(1e-20, rel=1e-12, abs=0)
     assert result.distribution.cdf(5e-20) == Fraction(1, 5**5)
     assert any("kept apart" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("statistic", ["median", statistics.median])
+def test_data_that_differ_by_little_beside_the_largest_are_kept_apart(statistic):
+    data = [1e-19 / 3, 1e-15 / 3, 2e-14 / 3, 0.2, 0.7]  # such as p-values
+    result = rb.exact_bootstrap(data, statistic)
+    assert result.distribution.weights == [181, 811, 1141, 811, 181]  # binomial, for any five
+    assert result.distribution.cdf(data[0]) == Fraction(181, 3125)
+    assert result.interval().low == data[0]
+    assert any("kept apart" in note for note in result.notes)
+
+
+def test_mending_ties_leaves_the_fractions_of_the_moments_alone():
+    data = [k / 3 for k in WHOLE[:5]]
+    result = rb.exact_bootstrap(data, "mean(x) * mean(x)")
+    assert "counted as tied" in result.notes[0]
+    x = brute.exact(data)
+    assert result.moments[0] == brute.mean(x) ** 2 + brute.central(x, 2) / 5
 
 
 def test_a_float_that_rounds_a_value_means_that_value():

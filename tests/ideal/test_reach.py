@@ -62,12 +62,13 @@ def test_the_closed_form_of_a_mean():
     assert result.moments == (brute.mean(x), brute.central(x, 2) / 5000)
 
 
-def test_printing_starts_no_long_work(monkeypatch):
+def test_a_standard_error_starts_no_work_on_the_distribution(monkeypatch):
     monkeypatch.setattr(convolution, "_power", None)
-    result = rb.exact_bootstrap([value % 2000 for value in irregular(200)])
-    assert 10 < result.estimated_seconds < 60
-    assert "only when asked for" in " ".join(str(result).split())
-    assert json.loads(result.to_json())["engine"] == "convolution"
+    x = [value % 2000 for value in irregular(200)]
+    result = rb.exact_bootstrap(x)
+    assert result.engine == "convolution"
+    assert result.moments == (brute.mean(x), brute.central(x, 2) / 200)
+    assert result.interval(method="normal").low < result.estimate
 
 
 def test_a_list_that_would_be_too_long_is_refused_but_intervals_are_not():
