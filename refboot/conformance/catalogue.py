@@ -168,7 +168,7 @@ def _edges() -> list[Design]:
 
 def _ties() -> Design:
     """Over a third of the replicates equal the estimate, so the rule for ties shows."""
-    base = Design("edge", "ties", _ones(1, 21), 5000, level=0.8, grade=_DEGENERATE)
+    base = Design("edge", "ties", _ones(1, 21), 5000, 4, level=0.8, grade=_DEGENERATE)
     return replace(base, methods=("bca", "bc"))
 
 

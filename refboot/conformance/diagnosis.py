@@ -156,13 +156,15 @@ def _in_text_order(judged: Judged) -> bool | None:
 
 
 def _whole_numbers(judged: Judged) -> bool | None:
-    trial, design = judged.trial, judged.trial.setting.design
-    if design.unit != 1 or not judged.evidence:
+    """Whether figures are whole that seldom should be. An end may be interpolated between two."""
+    trial, law = judged.trial, judged.model.law
+    expected = sum(mass for value, mass in zip(law.values, law.masses) if value.is_integer())
+    if trial.setting.design.unit != 1 or not judged.evidence or expected > 0.15:
         return None
     figures = [
         value
         for reading in trial.readings
-        for value in reading.replicates[:50]
+        for value in reading.replicates
         or [reading.figures.get(end, 0.5) for end in ("low", "high")]
     ]
-    return sum(value == round(value) for value in figures) > 0.7 * len(figures)
+    return sum(value.is_integer() for value in figures) > 0.7 * len(figures)
