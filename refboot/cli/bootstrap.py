@@ -37,7 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     texts, statistic = options.statistics_from(arguments)
     scheme, wanted = options.scheme_from(arguments), options.summary_options(arguments)
-    if arguments.resamples is not None and arguments.resamples > 1 and not arguments.method:
+    if (arguments.resamples or 0) > 1 and not arguments.method and not arguments.like:
+        # Otherwise the report would only note that it has no interval. A peer always gives one.
         require_resolved(arguments.resamples, tail_of(wanted["level"], arguments.alternative))
     loaded = load(arguments, texts, scheme.label_columns())
     with execution(arguments) as how:

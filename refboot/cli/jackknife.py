@@ -29,8 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     texts, statistic = options.statistics_from(arguments)
     level = options.level_from(arguments)
-    loaded = load(arguments, texts, [arguments.clusters] if arguments.clusters else [])
-    groups = arguments.clusters or arguments.runs
+    labels = [] if arguments.clusters is None else [arguments.clusters]
+    loaded = load(arguments, texts, labels)
+    groups = arguments.clusters if labels else arguments.runs
     summary = jackknife(loaded.data, statistic, paired=loaded.paired, groups=groups).summary(level)
     record = summary.to_dict() if arguments.json else {}
     emit(

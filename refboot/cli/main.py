@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -31,6 +32,7 @@ INTERRUPTED = 130
 BROKEN_PIPE = 141
 
 _EXAMPLE = "refboot bootstrap golden/record.csv --stat mean --resamples 2000 --rng lehmer:2468"
+_NEGATIVE_VALUE = re.compile(r"(?i)-(\.?[0-9]|inf|\w*\()")  # -1e-3, -inf, -mean(x)
 _STATUSES = "exit status: 0 done or passed, 1 failed, 2 bad call or input, 3 nothing decided"
 
 
@@ -78,6 +80,8 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
             module = import_module(f".{name}", __package__)
             command.epilog = _examples(module.EXAMPLE)
             command.set_defaults(run=module.run)
+            # argparse takes all but the plainest negative numbers for unknown options.
+            command._negative_number_matcher = _NEGATIVE_VALUE
             module.configure(command)
     return parser
 

@@ -1,5 +1,8 @@
+from pathlib import Path
+
 from hypothesis import strategies as st
 
+RECORD = str(Path(__file__).resolve().parents[2] / "golden" / "record.csv")
 S = [1, 2, 3, 4, 6, 9, 15, 41]
 
 tenths = st.integers(-300, 300).map(lambda value: value / 10)

@@ -2,15 +2,13 @@
 
 import json
 import math
-from pathlib import Path
 
 import pytest
 
 import refboot as rb
 from refboot.cli.main import main
-from tests.core.support import S
+from tests.core.support import RECORD, S
 
-RECORD = str(Path(__file__).resolve().parents[2] / "golden" / "record.csv")
 TWO = {"a": S, "b": S}
 
 
@@ -123,3 +121,14 @@ def test_json_stays_valid_with_an_infinite_end(capsys):
     assert main(["bootstrap", RECORD, "--alternative", "less", "--rng", "1", "--json"]) == 0
     stored = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
     assert stored["intervals"][0]["low"] == "-inf"
+
+
+def test_values_may_start_with_a_minus(capsys):
+    assert main(["bootstrap", RECORD, "--stat", "-mean(x)", "--null", "-1e-1", "--json"]) == 0
+    stored = json.loads(capsys.readouterr().out)
+    assert (stored["estimate"], stored["intervals"][0]["null"]) == (-0.5, -0.1)
+
+
+def test_a_replay_gives_the_peers_interval_from_few_resamples(capsys):
+    assert main(["bootstrap", RECORD, "--like", "arch", "--resamples", "20", "--rng", "1"]) == 0
+    assert "too narrow" in capsys.readouterr().out

@@ -7,8 +7,7 @@ import pytest
 
 import refboot as rb
 from refboot.cli.main import main
-from tests.core.support import S
-from tests.core.test_bad_input import RECORD
+from tests.core.support import RECORD, S
 
 NESTED = {"level": 0.8, "method": "studentized", "standard_error": "nested:10"}
 
