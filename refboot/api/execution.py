@@ -21,6 +21,7 @@ Progress = Callable[[int, int], object]
 _ELEMENTS_HERE = 2**22  # the most in one chunk, so that memory does not follow the total
 _ELEMENTS_AWAY = 2**26  # enough to make up for sending the data along
 _FEWEST_CHUNKS, _USUAL_CHUNKS, _MOST_CHUNKS = 4, 32, 1024
+_WORK_TO_SETUP = 8
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 
@@ -52,14 +53,16 @@ def run_chunks(
     if executor is None:
         largest = _fit(_ELEMENTS_HERE // max(1, cost), align)
         return list(_here(work, total, align if progress else largest, largest, report))
-    size = min(total // _USUAL_CHUNKS, max(_ELEMENTS_AWAY // max(1, cost), total // _MOST_CHUNKS))
-    size = max(size, min(total // _FEWEST_CHUNKS, 16 * (total if sequential else setup)))
-    return _away(work, total, -(-max(1, size) // align) * align, executor, report)
+    chunks = min(max(_USUAL_CHUNKS, total * cost // _ELEMENTS_AWAY), _MOST_CHUNKS)
+    if setup or sequential:
+        chunks = min(chunks, 0 if sequential else total // (_WORK_TO_SETUP * setup))
+    chunks = _fit(chunks, _FEWEST_CHUNKS)  # a power of two is shared evenly among usual pools
+    return _away(work, total, align * max(1, -(-total // (chunks * align))), executor, report)
 
 
-def _fit(room: int, align: int) -> int:
-    """The largest `align` times a power of two that fits in `room`; at least `align`."""
-    return align << max(1, room // align).bit_length() - 1
+def _fit(room: int, least: int) -> int:
+    """The largest `least` times a power of two that fits in `room`, or `least` if none does."""
+    return least << max(1, room // least).bit_length() - 1
 
 
 def _ignore(done: int, total: int) -> None:

@@ -13,23 +13,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice, repeat
 
-from ..numeric.errors import require_whole
+from ..numeric.errors import RefbootError, brief, require_whole
 from .draws import Draw, Indices, Plan, Row, Uniforms
 from .shake_bytes import PAGE, Source
 from .shake_large import is_paged, large_shuffle, paged_indices, sparse_indices
 
 MAX_SEED = 2**128 - 1
-MIN_BLOCK, MAX_BLOCK = 16, 1024
+MIN_BLOCK, NESTED_BLOCK, MAX_BLOCK = 16, 128, 1024
 
 
 @dataclass(frozen=True)
 class Shake:
     seed: int
     path: str = ""
-    max_block: int = MAX_BLOCK  # smaller only in the short inner runs of a nested bootstrap
+    max_block: int = MAX_BLOCK  # NESTED_BLOCK in the short inner runs of a nested bootstrap
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", require_whole("a shake seed", self.seed, 0, MAX_SEED))
+        if not isinstance(self.path, str) or self.path[:1] not in ("", "/"):
+            raise RefbootError(f"a substream's path is like '/label', not {brief(self.path)}")
+        if self.max_block not in (NESTED_BLOCK, MAX_BLOCK):
+            raise RefbootError("the size of a shake block is not a setting; leave out max_block")
 
     def __str__(self) -> str:
         return f"shake:{self.seed}{self.path}"

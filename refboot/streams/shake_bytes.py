@@ -21,7 +21,7 @@ class Source(NamedTuple):
 
     def read(self, part: str, length: int) -> bytes:
         """The first `length` bytes of a sequence. A longer read starts with a shorter one."""
-        return shake_128((self.prefix + part).encode()).digest(length)
+        return shake_128((self.prefix + part).encode(errors="surrogatepass")).digest(length)
 
     def pieces(self, part: str) -> Iterator[bytes]:
         """A whole sequence, in short pieces."""

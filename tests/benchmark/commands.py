@@ -103,9 +103,9 @@ def commands():
 
 
 def scaling():
-    words = "bootstrap FILE --stat mean --resamples 60000 --jobs"
+    words = "bootstrap FILE --stat mean --resamples 40000 --jobs"
     jobs = refboot(f"{words} 2"), refboot(f"{words} 1")
-    work = "`--jobs 2`, n = 10,000, B = 60,000, by the wall clock"
+    work = "`--jobs 2`, n = 10,000, B = 40,000, by the wall clock"
     yield Row(work, "`--jobs 1`", columns(10_000), *jobs, 1.6, written, written, time.perf_counter)
 
 

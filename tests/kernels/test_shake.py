@@ -114,3 +114,9 @@ def test_the_rare_rejections():
 def test_a_bad_seed_is_refused(seed):
     with pytest.raises(RefbootError, match="shake seed"):
         Shake(seed)
+
+
+@pytest.mark.parametrize("settings", [{"path": "2"}, {"path": 2}, {"max_block": 3}])
+def test_a_stream_that_its_text_would_not_repeat_is_refused(settings):
+    with pytest.raises(RefbootError):
+        Shake(1, **settings)
