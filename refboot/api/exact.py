@@ -21,9 +21,10 @@ from .exact_job import Job
 from .exact_result import ExactResult
 from .exact_stated import StatedProblem, StatedResult, prepare_stated, stated_shapes
 from .exact_studentized import ExactProblem
-from .execution import Progress
+from .execution import Progress, run_chunks
 from .problem import Problem, choose_scheme
 from .results import Results
+from .workers import Workers
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -62,6 +63,7 @@ def exact_bootstrap(
     seconds = to_float(to_fraction(max_seconds, "max_seconds"))
     if seconds <= 0:
         raise RefbootError(f"max_seconds must be above 0, not {brief(max_seconds)}")
+    run_chunks(max, 0, executor=executor, progress=progress)  # checks both, as work may come later
     rules = choose_conventions(conventions, Conventions(), undefined)
     scheme, is_stated = choose_scheme(scheme), bool(stated_shapes(data))
     if is_stated:
@@ -76,13 +78,14 @@ def exact_bootstrap(
         kind(bound, scheme, engine, text, prepared.paired, prepared.passed)
         for bound, text in zip(prepared.statistics, prepared.texts)
     ]
+    workers = Workers(executor, progress)
     jobs = [
-        Job(Solution(bound, space, engine, seconds, expression_seconds(bound, space)), progress)
+        Job(Solution(bound, space, engine, seconds, expression_seconds(bound, space)), workers)
         for bound in prepared.statistics
     ]
     for job in jobs:  # every refusal comes before any work
         job.require_reach()
-    results = [one for pair in zip(problems, jobs) for one in _solve(*pair, rules, executor)]
+    results = [one for pair in zip(problems, jobs) for one in _results(*pair, rules)]
     return results[0] if prepared.is_single else Results(results)
 
 
@@ -97,7 +100,7 @@ def quick_distribution(problem: Problem, output: int) -> ExactDistribution | Non
         pace = expression_seconds(statistic, space)
         if pace is None:
             return None
-        job = Job(Solution(statistic, space, "auto", _QUICK_SECONDS, pace), None)
+        job = Job(Solution(statistic, space, "auto", _QUICK_SECONDS, pace))
         job.solution.require_reach()
         name, estimate = statistic.names[output], estimates(statistic)[output]
         result = ExactResult(name, estimate, Conventions(undefined="drop"), problem, output, job)
@@ -106,18 +109,12 @@ def quick_distribution(problem: Problem, output: int) -> ExactDistribution | Non
         return None
 
 
-def _solve(
-    problem: Problem, job: Job, rules: Conventions, executor: Executor | None
-) -> list[ExactResult]:
+def _results(problem: Problem, job: Job, rules: Conventions) -> list[ExactResult]:
     names = list(enumerate(problem.statistic.names))
     if isinstance(problem, StatedProblem):
-        job.start(executor)
-        return [
-            StatedResult(name, job.moments(at, name)[0], rules, problem, at, job)
-            for at, name in names
-        ]
+        means = [job.moments(at, name)[0] for at, name in names]
+        return [StatedResult(name, means[at], rules, problem, at, job) for at, name in names]
     found = estimates(problem.statistic)
-    job.start(executor)
     return [ExactResult(name, found[at], rules, problem, at, job) for at, name in names]
 
 

@@ -4,24 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..ideal.closed_forms import Moments
 from ..ideal.distributions import ExactDistribution
 from ..ideal.plans import Plan, Product
 from ..ideal.solution import Found, Solution
 from ..inference.undefined import undefined_notes
-from .execution import Progress, run_chunks
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+from .execution import run_chunks
+from .workers import Workers
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
     solution: Solution
-    progress: Progress | None
+    workers: Workers = field(default_factory=Workers)
     _found: list[Found] = field(default_factory=list)
 
     @property
@@ -32,14 +29,12 @@ class Job:
         if not self.has_closed_form:
             self.solution.require_reach()
 
-    def start(self, executor: Executor | None) -> None:
-        """Work now if every figure needs it, or if there is an executor, which may not last."""
-        run_chunks(max, 0, executor=executor, progress=self.progress)  # checks both
-        if not self.has_closed_form or (executor is not None and self.solution.is_in_reach):
-            self._found.extend(self.run(self.solution.plan, executor))
+    def run(self, plan: Plan[Product]) -> Product:
+        return plan.run(self._run_chunks)
 
-    def run(self, plan: Plan[Product], executor: Executor | None = None) -> Product:
-        return plan.run(partial(_run_chunks, executor, self.progress))
+    def _run_chunks(self, work: Callable[[int, int], Any], total: int, cost: int) -> Sequence[Any]:
+        executor = self.workers.open_executor()
+        return run_chunks(work, total, executor=executor, progress=self.workers.progress, cost=cost)
 
     def found(self, output: int) -> Found:
         if not self._found:
@@ -59,13 +54,3 @@ class Job:
             return self.solution.moments
         distribution = self.distribution(output, name)
         return distribution.mean, distribution.variance
-
-
-def _run_chunks(
-    executor: Executor | None,
-    progress: Progress | None,
-    work: Callable[[int, int], Any],
-    total: int,
-    cost: int,
-) -> Sequence[Any]:
-    return run_chunks(work, total, executor=executor, progress=progress, cost=cost)

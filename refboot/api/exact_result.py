@@ -52,7 +52,7 @@ class ExactResult(Result):
 
     def __post_init__(self) -> None:
         if not self.job.has_closed_form:
-            self._undefined_notes()  # refuses at once if too many are undefined
+            self._undefined_notes()  # does the work, and refuses if too many are undefined
 
     @property
     def engine(self) -> str:

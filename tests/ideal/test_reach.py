@@ -106,7 +106,7 @@ def test_an_executor_and_chunks_change_nothing():
 
 @pytest.mark.parametrize("text", ["mean(a) - mean(b)", "median(a) / sd(b)"])
 def test_a_result_can_be_pickled(text):
-    result = rb.exact_bootstrap({"a": S[:5], "b": S[2:]}, text, paired=False)
+    result = rb.exact_bootstrap({"a": S[:5], "b": S[2:]}, text, paired=False, progress=lambda *_: 0)
     assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
 
 
