@@ -14,8 +14,9 @@ from .allowed import BUDGET
 from .claim_lists import located, open_claims, read_claims
 from .claims import FIELDS, Claim, read_claim, stated
 from .evidence import Evidence, settled
+from .repeating import repeat
 from .results import Audit, Audits
-from .stored import Stored, repeat
+from .stored import Stored
 from .verdicts import audit_claim
 
 Figure = Union[str, float, Decimal, None]
@@ -72,12 +73,12 @@ def audit(
     fields = stated({name: value for name, value in locals().items() if name in FIELDS})
     evidence = gather(data, replicates, reference_resamples)
     if claims is None:
-        return audit_all({"": read_claim(fields)}, evidence)[0]
+        return audit_all({"": read_claim(fields)}, lambda claim: evidence)[0]
     opened = open_claims(claims)
     if isinstance(opened, Stored):
-        require_alone(fields, evidence)
+        require_alone(stated({**fields, "replicates": replicates}))
         return repeat(opened, evidence.data, statistic)
-    return audit_all(read_claims(opened, fields), evidence)
+    return audit_all(read_claims(opened, fields), lambda claim: evidence)
 
 
 def gather(data: Any, replicates: Any, reference_resamples: int | None) -> Evidence:
@@ -87,22 +88,22 @@ def gather(data: Any, replicates: Any, reference_resamples: int | None) -> Evide
     return Evidence(None if data is None else settled(data), replicates, reference_resamples)
 
 
-def require_alone(fields: Mapping[str, Any], evidence: Evidence) -> None:
+def require_alone(fields: Mapping[str, Any]) -> None:
     others = [name for name in fields if name != "statistic"]
-    if others or evidence.replicates is not None:
+    if others:
         raise RefbootError(
             "a stored result holds its own figures and settings, and needs only the data; leave "
-            f"out {', '.join(others) or 'the replicates'}"
+            f"out {', '.join(others)}"
         )
 
 
-def audit_all(claims: Mapping[str, Claim], evidence: Evidence) -> Audits:
+def audit_all(claims: Mapping[str, Claim], evidence_for: Callable[[Claim], Evidence]) -> Audits:
     """The claims, by where they stand. The more figures there are, the less risk each may take."""
     fixed = {"estimate", "population_sd"}
     figures = sum(len(claim.figures.keys() - fixed) for claim in claims.values())
     audits: list[Audit] = []
     for place, claim in claims.items():
         with located(place):
-            found = audit_claim(claim, evidence, BUDGET / (2 * max(1, figures)))
+            found = audit_claim(claim, evidence_for(claim), BUDGET / (2 * max(1, figures)))
         audits.append(replace(found, label=found.label or place or None))
     return Audits(tuple(audits))

@@ -41,13 +41,11 @@ def honest_designs(
     designs = []
     for prepared in _pairings(data, statistic, paired, scheme or Ordinary()):
         plain = _plain(data, prepared, scheme or Ordinary())
-        if prepared.paired is False:
-            backwards = dict(reversed(_columns(prepared.samples).items()))
+        # A function may take its columns by position, so theirs cannot be changed.
+        if prepared.paired is False and isinstance(statistic, str):
+            backwards = dict(reversed(data.items()))
             other = prepare(backwards, statistic, False, plain.problem.scheme.label_columns())
-            is_same = prepared.texts[0] is not None  # a function may take its columns by position
-            plain = replace(
-                plain, reordered=_problem(other, plain.problem.scheme) if is_same else None
-            )
+            plain = replace(plain, reordered=_problem(other, plain.problem.scheme))
         designs += [plain] if scheme else _regrouped(plain)
     return designs
 

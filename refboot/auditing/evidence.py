@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -115,7 +115,8 @@ class Evidence:
         key = ("tests", claim.statistic, paired, claim.association)
         if key not in self._found:
             columns = self.data.values() if isinstance(self.data, dict) else [self.data]
-            rows = max(len(cells) for cells in columns) * min(2, len(columns))
+            longest = max((len(cells) for cells in columns if isinstance(cells, Sized)), default=1)
+            rows = longest * min(2, len(columns))
             self._found[key] = find_tests(self.data, claim, paired, max(1, rows), self.size)
         tests: Sequence[Test] = self._found[key]
         return tests

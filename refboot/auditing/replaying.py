@@ -6,9 +6,10 @@ matched one of those tried up to then less than 1 time in 1000.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from ..api.bootstrap import BootstrapResult, Run, solve
@@ -25,7 +26,8 @@ from .basis import Request
 from .claims import ENDS, Claim
 from .coincidence import Cell, chance_of_all
 from .from_data import DataBasis
-from .judging import float_slack, meets
+from .judging import float_slack
+from .matching import Spans, matching_ends, matching_figures
 from .tools import Setting, settings_to_try
 
 COINCIDENCE = 1e-3
@@ -34,8 +36,6 @@ USUAL_COUNTS = (1000, 10_000, 9999, 2000, 5000, 999, 1999, 500, 200, 100)
 _METHODS = ("percentile", "bca", "basic", "normal", "bc")
 _DRAWS = 32_000_000  # the most that is spent on guessing B
 _FUNCTION_COST, _REGRESSION_COST = 5, 10  # of a row, against drawing it for a kernel
-
-Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class Match:
     count: int
     method: str | None
     alternative: str
-    figures: Mapping[str, Span]  # a span where float rounding could split ties either way
+    figures: Spans  # wider than a point where float rounding could split ties either way
+    ways: int = 1
 
 
 class Search(NamedTuple):
@@ -64,22 +65,22 @@ class Search(NamedTuple):
 def search(claim: Claim, bases: Sequence[DataBasis], risk: float) -> Search:
     wanted = [name for name in RANDOM_FIGURES if name in claim.figures]
     runs, counts = _Runs(claim), []
-    partial: dict[frozenset[str], Match] = {}
+    some: dict[frozenset[str], Match] = {}
     for found in runs.candidates(bases):
         counts.append(found.count)
         if len(found.figures) == len(wanted):
             return Search(found, _chance(found, claim, counts, risk), len(counts), False)
         if found.figures:
-            partial.setdefault(frozenset(found.figures), found)
+            some.setdefault(frozenset(found.figures), found)
     # Any subset of the figures could have been the one to match.
     chances = {
         names: min(1.0, 2 ** len(wanted) * _chance(found, claim, counts, risk))
-        for names, found in partial.items()
+        for names, found in some.items()
     }
     names = min(chances, key=chances.__getitem__, default=None)
     if names is None or chances[names] >= COINCIDENCE:
         return Search(None, 1.0, len(counts), runs.is_cut_short)
-    return Search(partial[names], chances[names], len(counts), runs.is_cut_short)
+    return Search(some[names], chances[names], len(counts), runs.is_cut_short)
 
 
 def _chance(match: Match, claim: Claim, counts: Sequence[int], risk: float) -> float:
@@ -98,11 +99,11 @@ def _chance(match: Match, claim: Claim, counts: Sequence[int], risk: float) -> f
     cells = []
     for name, (low, high) in match.figures.items():
         luck, printed = name in ranges and ranges[name].luck, claim.figures[name]
-        reach = high - low + float_slack(basis.centre, basis.scale)
+        reach = (high - low) / 2 + float_slack(basis.centre, basis.scale)
         if luck:
             cells.append(Cell(luck, printed.low - reach, printed.high + reach))
     weight = sum(max(1.0, count / match.count) ** (len(cells) / 2) for count in counts)
-    return min(1.0, weight * chance_of_all(cells, basis.reference.moments.shape))
+    return min(1.0, match.ways * weight * chance_of_all(cells, basis.reference.moments.shape))
 
 
 @dataclass
@@ -150,33 +151,21 @@ class _Runs:
     def _readings(
         self, basis: DataBasis, setting: Setting, result: BootstrapResult
     ) -> Iterator[Match]:
-        claim, slack = self.claim, float_slack(basis.centre, basis.scale)
-
-        def matching(spans: Mapping[str, Span]) -> dict[str, Span]:
-            shared = (name for name in spans if name in claim.figures)
-            return {
-                name: spans[name]
-                for name in shared
-                if meets(claim.figures[name], *spans[name], slack)
-            }
-
+        claim, count = self.claim, result.n_resamples
+        matching = partial(matching_figures, claim, float_slack(basis.centre, basis.scale))
         values = (result.standard_error, result.bias, to_float(result.moments[0]))
-        moments = matching({name: (value, value) for name, value in zip(RANDOM_FIGURES, values)})
+        moments = matching(dict(zip(RANDOM_FIGURES, zip(values, values))))
         if not claim.ends:
-            yield Match(basis, setting, result.n_resamples, None, "two-sided", moments)
+            yield Match(basis, setting, count, None, "two-sided", moments)
             return
         for method in self._methods(setting, result, bool(moments)):
             for alternative in claim.alternatives:
-                ends: dict[str, Span] = {}
-                with suppress(RefbootError):
+                try:
                     interval = result.interval(claim.level, method, alternative=alternative)
-                    spans = interval.details.get("tie_range") or zip(interval, interval)
-                    ends = matching(
-                        {name: (min(span), max(span)) for name, span in zip(ENDS, spans)}
-                    )
-                    ends.update(matching({name: (end, end) for name, end in zip(ENDS, interval)}))
-                count = result.n_resamples
-                yield Match(basis, setting, count, method, alternative, {**moments, **ends})
+                except RefbootError:  # the program would have had no such interval either
+                    continue
+                ends, ways = matching_ends(claim, result, interval, matching)
+                yield Match(basis, setting, count, method, alternative, {**moments, **ends}, ways)
 
     def _methods(self, setting: Setting, result: BootstrapResult, has_lead: bool) -> list[str]:
         """Those that take a second run are tried only where there is reason to."""

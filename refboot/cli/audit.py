@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..api.permutation_statistics import shorthand
 from ..api.presets import PEERS
 from ..auditing.audit import audit_all, gather, require_alone
-from ..auditing.claim_lists import read_claims
-from ..auditing.claims import FIELDS, SD_DIVISORS, stated
+from ..auditing.claim_lists import Rows, read_claims
+from ..auditing.claims import FIELDS, SD_DIVISORS, Claim, stated
 from ..auditing.judging import INCONSISTENT, UNDECIDED
+from ..auditing.repeating import repeat
 from ..auditing.results import Audit, Audits
-from ..auditing.stored import Stored, repeat
+from ..auditing.stored import Stored
 from ..expressions.formulas import UNNAMED
 from ..inference.conventions import METHODS
 from ..inference.intervals import SIDES
 from ..numeric.errors import RefbootError
 from ..resampling.rows import Ordinary
-from ..resampling.scheme import Scheme
 from . import options
 from .audit_files import read_claim_file, read_replicates
 from .data import Loaded, add_data_options, load
@@ -32,7 +32,6 @@ refboot audit --n 10 --mean 157.95 --sd 16.88 --replicate-mean 160.2 --resamples
 """
 
 _STATUSES = {INCONSISTENT: 1, UNDECIDED: 3}
-_NOTHING = Loaded({}, None, ())
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -82,36 +81,63 @@ def run(arguments: argparse.Namespace) -> int:
     given = {name: getattr(arguments, name, None) for name in FIELDS}
     given.update(strata=None, clusters=None, scheme=None if scheme == Ordinary() else scheme)
     rows = {"": {}} if arguments.claims is None else read_claim_file(arguments)
-    replicates = None if arguments.replicates is None else read_replicates(arguments)
     found: Audit | Audits
     if isinstance(rows, Stored):
-        arguments.paired, used = rows.paired, set(rows.columns) - set(rows.scheme.label_columns())
-        if len(used) == 1 and used != {UNNAMED} and not arguments.group:
-            arguments.value = arguments.value or used.pop()
-        loaded = _load(arguments, list(filter(None, rows.texts)), [rows.scheme])
-        evidence = gather(loaded.data or None, replicates, None)
-        require_alone(stated({**given, "paired": None}), evidence)
-        found = repeat(rows, evidence.data, None)
+        require_alone(stated({**given, "paired": None, "replicates": arguments.replicates}))
+        found, notes = _repeat(arguments, rows)
     else:
-        claims = read_claims(rows, stated(given))
-        texts = [str(claim.statistic) for claim in claims.values()]
-        loaded = _load(arguments, texts, [claim.scheme for claim in claims.values()])
-        claims = read_claims(rows, stated({**given, "paired": loaded.paired}))
-        evidence = gather(loaded.data or None, replicates, arguments.reference_resamples)
-        audits = audit_all(claims, evidence)
+        audits, notes = _judge(arguments, rows, given)
         found = audits[0] if arguments.claims is None else audits
-    emit(arguments, found.report(), found.to_dict(), notes=loaded.notes)
+    emit(arguments, found.report(), found.to_dict(), notes=notes)
     return _STATUSES.get(found.verdict, 0)
 
 
-def _load(
-    arguments: argparse.Namespace, texts: Sequence[str], schemes: Sequence[Scheme | None]
-) -> Loaded:
+def _repeat(arguments: argparse.Namespace, stored: Stored) -> tuple[Audit, Sequence[str]]:
+    """The stored result says which columns to read, and how."""
+    labels = stored.scheme.label_columns()
+    arguments.paired, used = stored.paired, set(stored.columns) - set(labels)
+    if len(used) == 1 and used != {UNNAMED} and not arguments.group:
+        arguments.value = arguments.value or used.pop()
+    loaded = _load(arguments, list(filter(None, stored.texts)), labels)
+    return repeat(stored, loaded.data or None, None), loaded.notes
+
+
+def _judge(
+    arguments: argparse.Namespace, rows: Rows, given: Mapping[str, Any]
+) -> tuple[Audits, Sequence[str]]:
+    claims = read_claims(rows, stated(given))
+    replicates = None if arguments.replicates is None else read_replicates(arguments)
+    needs = list(dict.fromkeys(map(_needs, claims.values())))
+    # A row that one statistic must leave out is still there for the others.
+    batches = [[need] for need in needs] if arguments.drop_missing else [needs]
+    if len(batches) > 1 and arguments.file == "-":
+        raise RefbootError("with --drop-missing the data are read for each statistic; give a file")
+    notes: list[str] = []
+    evidence, paired = {}, None
+    for batch in batches:
+        labels = [label for _, own in batch for label in own]
+        loaded = _load(arguments, [text for text, _ in batch], labels)
+        shared = gather(loaded.data or None, replicates, arguments.reference_resamples)
+        evidence.update(dict.fromkeys(batch, shared))
+        notes += loaded.notes
+        paired = paired if loaded.paired is None else loaded.paired
+    claims = read_claims(rows, stated({**given, "paired": paired}))
+    return audit_all(claims, lambda claim: evidence[_needs(claim)]), list(dict.fromkeys(notes))
+
+
+def _needs(claim: Claim) -> tuple[str, tuple[str, ...]]:
+    """The statistic, and the columns of labels."""
+    return str(claim.statistic), claim.scheme.label_columns() if claim.scheme else ()
+
+
+def _load(arguments: argparse.Namespace, texts: Sequence[str], labels: Sequence[str]) -> Loaded:
+    """A permutation test's t(a, b) needs its columns, and a bare t or F needs them all."""
     if arguments.file is None:
-        return _NOTHING
-    labels = (name for scheme in schemes if scheme for name in scheme.label_columns())
-    named: Any = map(shorthand, texts)
-    uses_all = any(short and not short[1] for short in named)  # a bare t or F
-    return load(
-        arguments, [] if uses_all else list(dict.fromkeys(texts)), list(dict.fromkeys(labels))
-    )
+        return Loaded({}, arguments.paired, ())
+    expressions: list[str] = []
+    for text in texts:
+        short = shorthand(text)
+        if short and not short[1]:
+            return load(arguments, [], list(dict.fromkeys(labels)))
+        expressions += [f"mean(`{name}`)" for name in short[1]] if short else [text]
+    return load(arguments, list(dict.fromkeys(expressions)), list(dict.fromkeys(labels)))

@@ -38,7 +38,7 @@ def read_claim_file(arguments: argparse.Namespace) -> Stored | Rows:
 def parse_claims(text: str, decimal: str | None = None) -> Stored | Rows:
     if text.lstrip().startswith(("{", "[")):
         return open_claims(text)
-    sheet = parse_sheet(text, Hints(decimal=decimal, header=True))
+    sheet = parse_sheet(text, Hints(decimal=decimal, header=None if _has_title(text) else True))
     places = [place for place, name in enumerate(sheet.names) if name]
     names = [_field(sheet.names[place]) for place in places]
     if len(set(names)) < len(names) or not names:
@@ -49,14 +49,24 @@ def parse_claims(text: str, decimal: str | None = None) -> Stored | Rows:
     return {f"line {line}": stated(dict(zip(names, row))) for line, row in rows}
 
 
-def _field(heading: str) -> str:
+def _has_title(text: str) -> bool:
+    """Rows of claims may be mostly words, so a first line that names a field is the header."""
+    first = re.split(r"[,;|\t\n]", text.lstrip('\n| "'), maxsplit=1)[0].strip('"')
+    return _spelled(first) not in _COLUMNS
+
+
+def _spelled(heading: str) -> str:
     name = re.sub(r"[-\s]+", "_", heading.strip().lower())
-    if _ALIASES.get(name, name) not in _COLUMNS:
+    return _ALIASES.get(name, name)
+
+
+def _field(heading: str) -> str:
+    if _spelled(heading) not in _COLUMNS:
         raise RefbootError(
             f"unknown column {brief(heading)}; the first line of a file of claims names columns "
             f"from {', '.join(_COLUMNS)}"
         )
-    return _ALIASES.get(name, name)
+    return _spelled(heading)
 
 
 def _texts(sheet: Sheet, column: Column, name: str) -> list[str]:

@@ -104,6 +104,13 @@ def test_the_exit_status(capsys, words, status, text):
     assert text in found[1]
 
 
+def test_each_statistic_leaves_out_only_its_own_missing_rows(capsys, tmp_path):
+    data, claims = tmp_path / "data.csv", tmp_path / "claims.csv"
+    data.write_text("a,b\n1,NA\n2,5\n6,7\nNA,12\n")
+    claims.write_text("Table 2\n\nstatistic,estimate\nmean(a),3.00\nmean(b),8.00\n")
+    assert command(capsys, data, "--claims", claims, "--drop-missing")[0] == 0
+
+
 def test_replicates_and_summaries_from_files(capsys, tmp_path):
     path = tmp_path / "file.csv"
     path.write_text("t\n1.25\n2.25\nNA\n3.25\n")

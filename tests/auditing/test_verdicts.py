@@ -199,7 +199,7 @@ def test_replicates_leave_no_room_for_simulation_error():
 
 
 def test_a_standard_error_that_rare_resamples_decide_is_not_judged():
-    data = {"a": BEFORE[:12], "b": [value - 50.123 for value in BEFORE[12:]]}
+    data = {"a": BEFORE[:12], "b": [round(math.sin(value), 6) for value in range(12)]}
     audit = rb.audit(data, "mean(a) / mean(b)", paired=True, standard_error="900", n_resamples=500)
     assert (audit.verdict, audit["standard_error"].explanations) == ("undecided", ())
 

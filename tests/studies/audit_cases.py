@@ -47,4 +47,4 @@ def make_case(family, shape, size, seed):
 
 def verdict_on(evidence, case, **fields):
     """As `rb.audit`, except that the audits of one data set share their reference."""
-    return audit_all({"": read_claim({**case.stated, **fields})}, evidence)[0]
+    return audit_all({"": read_claim({**case.stated, **fields})}, lambda claim: evidence)[0]
