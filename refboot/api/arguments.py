@@ -52,6 +52,7 @@ def prepare(
         column for name, one in wanted.items() for column in _read_by(trees.get(name, one), columns)
     }
     used = [name for name in others if name in named]
+    # Only independent samples can each have labels of their own.
     is_split = any(isinstance(columns[label], Mapping) for label in labels)
     if len(used) < 2:
         paired = None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from ..expressions.statistic import Statistic
 from ..expressions.table import all_rows
@@ -26,6 +26,8 @@ from ..resampling.ties import tie_tolerance
 from .problem import Problem
 from .spread_notes import spread_notes
 from .summary import Summarised
+
+_Same = TypeVar("_Same", bound="Result")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -239,7 +241,7 @@ class Result(Summarised):
 
     # Other views of it.
 
-    def with_conventions(self, **changes: str) -> Result:
+    def with_conventions(self: _Same, **changes: str) -> _Same:
         """The same resamples, read under other conventions."""
         return replace(self, conventions=choose_conventions(changes, self.conventions, None))
 
