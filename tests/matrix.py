@@ -48,7 +48,7 @@ def installed_pythons():
 def quick_tests(python):
     version = " ".join(run(python, "-V")).split()
     name = f"PyPy {version[version.index('[PyPy') + 1]}, " if "[PyPy" in version else ""
-    summary = run(python, ROOT / "tests" / "run.py", "-q", "-p", "no:cacheprovider")[-1]
+    summary = run(python, ROOT / "tests" / "run.py", "-q", "--tb=line")[-1]
     return f"{name}Python {version[1]}: {summary}"
 
 

@@ -23,7 +23,7 @@ import runpy, sys
 _, place, *sys.argv = sys.argv
 sys.path.insert(0, place)
 runpy.run_path(sys.argv[0], run_name="__main__")
-assert not {"subprocess", "multiprocessing", "threading"} & set(sys.modules) - at_start
+assert not {"subprocess", "multiprocessing"} & set(sys.modules)
 """
 
 
@@ -33,9 +33,9 @@ def bare_python(*words, folder):
 
 
 def figures_from(place, package, folder):
-    code = "import sys; at_start = set(sys.modules)" + RUN_FIGURES
+
     script = Path(__file__).with_name("figures.py")
-    done = bare_python("-c", code, place, script, package, RECORD, folder=folder)
+    done = bare_python("-c", RUN_FIGURES, place, script, package, RECORD, folder=folder)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
