@@ -20,6 +20,7 @@ from .suspects import Suspect, other_methods, suspects
 from .trials import Evidence, Trial
 
 _LEAST_ROWS = 5
+_NEARLY_RIGHT = 0.3  # standard errors: with too few resamples the ends are still right on average
 _TEXT_ORDER_SLACK = 0.04
 
 
@@ -71,8 +72,10 @@ def _faults(group: Sequence[Judged]) -> Iterator[Diagnosis]:
         *(_attempt(suspect, group) for suspect in suspects()),
         by_sign("text-sort", _in_text_order),
         by_sign("integer-statistic", _whole_numbers),
-        by_sign("stream-repeated", partial(_shows, "scatter")),
     ]
+    scatter = by_sign("stream-repeated", partial(_shows, "scatter"))
+    if scatter and scatter.misfit < _NEARLY_RIGHT:
+        found.append(scatter)
     return filter(None, found)
 
 

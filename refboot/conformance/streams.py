@@ -126,10 +126,11 @@ def _unfair(name: str, resamples: Sequence[tuple[int, ...]], request: Request) -
     distinct = len(set(resamples))
     if too_many(count - distinct, count, count / 2 * _LIKELIEST):
         detail = f"only {distinct:,} of {count:,} resamples are different"
-        copies = Counter(resamples).most_common(1)[0][1]
-        yield Finding(
-            name, FAILED, detail, "stream-repeated" if copies < count / 4 else None, request
-        )
+        # Repeats are also common if the resamples are of the wrong kind; then rows are missing
+        # more or less often than they should be.
+        missing = sum(resample.count(0) for resample in resamples) / draws
+        is_usual = abs(missing - (1 - 1 / ROWS) ** ROWS) < 0.03
+        yield Finding(name, FAILED, detail, "stream-repeated" if is_usual else None, request)
 
 
 def _is_off(count: int, trials: int, chance: float) -> bool:

@@ -80,6 +80,11 @@ def test_a_slip_smaller_than_the_noise_shows_in_the_ends_alone(implementation, c
     assert rb.check(one_operation(Bootstrap()), only=case).having("passed")
 
 
+def test_repeats_that_come_from_short_resamples_are_not_blamed_on_the_stream():
+    result = quick(LISTED["wrong-size"][0](), "draws.decoded")
+    assert (result.verdict, result.faults) == ("failed", ())
+
+
 def test_repeated_streams_show_in_the_ends_alone():
     result = quick(
         one_operation(StreamRepeated()), "sample.percentile.scatter", "*.skewed", effort=0.15
