@@ -117,19 +117,31 @@ def _load_long(
     arguments: argparse.Namespace, sheet: Sheet, groups: Sequence[str], labels: Sequence[str]
 ) -> Loaded:
     value = arguments.value or _choose(sheet, [arguments.group, *labels], 1)[0]
-    table, membership = read_long(sheet, value, arguments.group, groups, labels)
+    tables, membership = read_long(sheet, value, arguments.group, groups, labels)
     notes: list[str] = []
     complete_rows({arguments.group: membership}, arguments.drop_missing, notes)
-    if not arguments.paired and not labels:
-        paired = False if len(table) > 1 else None
-        return Loaded(_complete_each(table, arguments.drop_missing, notes), paired, notes)
+    if len(tables) > 1 and not arguments.paired:
+        samples = {
+            name: complete_rows(tables[name], arguments.drop_missing, notes) for name in tables
+        }
+        data: dict[str, Any] = {name: sample[name] for name, sample in samples.items()}
+        data.update({label: {name: samples[name][label] for name in samples} for label in labels})
+        return Loaded(data, False, notes)
+    if len(tables) > 1 and labels:
+        raise RefbootError(
+            "--paired groups have no one column of strata or clusters; give each group a column "
+            "of its own, and leave out --group"
+        )
+    table = {name: series for own in tables.values() for name, series in own.items()}
     if arguments.paired and (notes or len({len(series.values) for series in table.values()}) > 1):
         sizes = ", ".join(f"{brief(name)} {len(series.values)}" for name, series in table.items())
         raise RefbootError(
             "--paired matches the rows of the groups in order, so every row needs a group and the "
             f"groups one size ({sizes}); add the absent rows with NA and give --drop-missing"
         )
-    return Loaded(complete_rows(table, arguments.drop_missing, notes), arguments.paired, notes)
+    return Loaded(
+        complete_rows(table, arguments.drop_missing, notes), arguments.paired or None, notes
+    )
 
 
 def _complete_each(

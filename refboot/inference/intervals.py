@@ -116,6 +116,8 @@ def p_value(
 
     tail, side = min((least_tail(side), side) for side in SIDES[alternative])
     notes = list(rule.notes)
+    if tail == _LEAST_TAIL:
+        return 0.0, [*notes, f"The p-value is 0, or at any rate below {2 * _LEAST_TAIL}."]
     if tail == least:
         notes.append("The p-value is the least that can be resolved; the true one may be smaller.")
     elif tail < 1 / 2:

@@ -107,15 +107,22 @@ def narrow_rounding(cells: Sequence[Any], otherwise: float = 0.0) -> float:
     return _NARROW_FLOATS[width][1] if width in _NARROW_FLOATS else otherwise
 
 
+def _is_plainly_short(cell: object) -> bool:
+    return type(cell) is int or (type(cell) is float and len(repr(cell)) < _FAITHFUL_DIGITS)
+
+
 def rounding_of(cells: Sequence[Any]) -> float:
     """The relative rounding that computed values carry, or 0 if the values look typed.
 
     A value that is not whole and fills its type's digits (k/3, k*0.1, a logarithm) was computed.
     Spreadsheets and R write such values with 15 digits. Fractions are exact by declaration.
     """
+    distinct = set(cells)
+    if all(map(_is_plainly_short, distinct)):
+        return 0.0
     parts = [
         cell
-        for cell in set(cells)
+        for cell in distinct
         if may_be_rounded(cell) or (isinstance(cell, Decimal) and cell != int(cell))
     ]
     if not parts:

@@ -249,3 +249,9 @@ def test_a_summary_takes_one_method_or_share_as_well_as_a_list():
     one = result.summary(0.9, "Studentized", standard_error="jackknife", quantiles=0.5)
     listed = result.summary(0.9, ["studentized"], standard_error="jackknife", quantiles=[0.5])
     assert one.to_dict() == listed.to_dict()
+
+
+def test_an_exact_p_value_beyond_every_resample_is_zero():
+    result = rb.exact_bootstrap(S)
+    assert result.p_value(0) == 0
+    assert result.p_value(1) == 2 / 8**8  # only the resample of eight 1s

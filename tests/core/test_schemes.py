@@ -7,6 +7,7 @@ from statistics import NormalDist
 import pytest
 
 import refboot as rb
+from refboot.cli.main import main
 from refboot.resampling.schemes import scheme_from_settings
 from tests import brute_force as brute
 from tests.core.support import S
@@ -186,3 +187,14 @@ def test_any_false_value_means_independent():
     result = rb.bootstrap({"a": S, "b": S}, "mean(a) - mean(b)", paired=0, n_resamples=2)
     assert result.exact_standard_error == pytest.approx(math.sqrt(2 * brute.central(S, 2) / 8))
     assert result.to_dict()["settings"]["paired"] is False
+
+
+def test_the_groups_of_a_long_file_may_have_strata(tmp_path, capsys):
+    rows = zip(S, "aaabbbbb", "xyxyxxyy")
+    path = tmp_path / "long.csv"
+    path.write_text("y,arm,site\n" + "".join(f"{y},{arm},{site}\n" for y, arm, site in rows))
+    words = ["--value", "y", "--group", "arm", "--strata", "site", "--stat", "mean(a) - mean(b)"]
+    assert main(["bootstrap", str(path), *words, "--rng", "1", "--json"]) == 0
+    data = {"a": S[:3], "b": S[3:], "site": {"a": list("xyx"), "b": list("yxxyy")}}
+    expected = rb.bootstrap(data, "mean(a) - mean(b)", scheme=rb.Strata("site"), rng=1)
+    assert json.loads(capsys.readouterr().out) == expected.to_dict()

@@ -106,8 +106,9 @@ def _read_identifiers(sheet: Sheet, column: Column) -> Series:
 
 def read_long(
     sheet: Sheet, value: str, group: str, wanted: Sequence[str], labels: Sequence[str]
-) -> tuple[dict[str, Series], Series]:
-    """One series for each wanted group (all, if none is named), and the column of groups."""
+) -> tuple[dict[str, dict[str, Series]], Series]:
+    """For each wanted group (all, if none is named) a table of its values, under its own name,
+    and its `labels`; and the column of groups."""
     places = [sheet.position(name) for name in (value, group, *labels)]
     if places[0] == places[1]:
         raise RefbootError("--value and --group name the same column; give two different ones")
@@ -121,24 +122,24 @@ def read_long(
     for name in wanted or rows:
         chosen.setdefault(match_name(name, rows, "group"), name)
     chosen = {label: chosen[label] for label in _ascending(chosen)}
-    if labels and len(chosen) > 1:
-        raise RefbootError(
-            "strata and clusters cannot be combined with several groups; leave out --group and "
-            f'filter instead, as in mean({value}[{group} == "{next(iter(chosen))}"])'
-        )
     unused = [label for label in rows if label not in chosen]
     if unused:  # one of them may be a misspelling
         count = sum(len(rows[label]) for label in unused)
         remark(f"{count:,} of the rows belong to groups that are not used: {list_names(unused)}")
     # Other groups may hold anything at all, so their cells are blanked before reading.
     used = [label in chosen for label in membership.values]
-    values = values._replace(cells=[cell if use else "" for cell, use in zip(values.cells, used)])
+    values, *others = (
+        column._replace(cells=[cell if use else "" for cell, use in zip(column.cells, used)])
+        for column in (values, *others)
+    )
     series = Series(values, read_numbers(sheet, values))
     refuse_summary_rows(sheet, *series)
-    table = {name: series.take(rows[label]) for label, name in chosen.items()}
-    for name, column in zip(labels, others):
-        table[name] = _read_identifiers(sheet, column.take(list(compress(range(len(used)), used))))
-    return table, membership
+    beside = {name: _read_identifiers(sheet, column) for name, column in zip(labels, others)}
+    tables = {
+        name: {key: whole.take(rows[label]) for key, whole in {name: series, **beside}.items()}
+        for label, name in chosen.items()
+    }
+    return tables, membership
 
 
 def _ascending(labels: Collection[str]) -> list[str]:
