@@ -89,7 +89,7 @@ def test_two_columns_however_saved(name):
 # The file, what the message must say, then options that settle it and the values that result.
 DOUBTFUL = [
     ("x\n1,234\n2,345\n", "line 2.*'1,234'.*--decimal", "--decimal point", [1234, 2345]),
-    ("x\n1,234\n2,345\n", "ambiguous", "--decimal comma", [1.234, 2.345]),
+    ("x\n1,234\n2,345\n", "as 1234.*comma.*as 1.234", "--decimal comma", [1.234, 2.345]),
     ("1,234\n2,345\n", "line 1.*--decimal", "--decimal point", [1234, 2345]),
     ("1,5\n4\n2,25\n", "line 1.*--decimal", "--decimal comma", [1.5, 4, 2.25]),
     ("1,234", "line 1.*--separator", "--separator comma", [1, 234]),

@@ -22,6 +22,9 @@ from .sheet import Column, Sheet, remark
 Value = Union[int, float, Fraction, None]
 
 _SAFE_DIGITS = 15  # every decimal this short survives the trip through a float
+_TO_PLAIN = {
+    mark: str.maketrans(mark, ".", f"{other} '{UNITS}") for mark, other in OTHER_MARK.items()
+}
 
 
 def read_numbers(sheet: Sheet, column: Column) -> Sequence[Value]:
@@ -108,10 +111,20 @@ def _proves_grouping(sheet: Sheet, cell: str, mark: str) -> bool:
 
 
 def _ambiguous(column: Column, position: int) -> RefbootError:
+    cell = column.cells[position]
+    readings = [
+        f"--decimal {name} to read it as {_plain(cell, mark)[:40]}"
+        for name, mark in DECIMAL_MARKS.items()
+        if mark in decimal_marks(cell)
+    ]
     return RefbootError(
-        f"{column.locate(position)}: {brief(column.cells[position])} is ambiguous; give --decimal "
-        "point if 1,234 means 1234 in this file, or --decimal comma if 1.234 does"
+        f"{column.locate(position)}: {brief(cell)} is ambiguous; give {', or '.join(readings)}"
     )
+
+
+def _plain(cell: str, mark: str) -> str:
+    text = cell.translate(_TO_PLAIN[mark])
+    return text if text.isascii() else re.sub(r"\d", lambda digit: str(int(digit[0])), text)
 
 
 def _refuse_spaced_digits(column: Column) -> None:
@@ -132,7 +145,6 @@ def _two_marks(column: Column, first: int, second: int) -> RefbootError:
 
 
 def _spell_out(column: Column, mark: str, hints: Hints) -> list[str]:
-    plain = str.maketrans(mark, ".", f"{OTHER_MARK[mark]} '{UNITS}")
     texts: dict[str, str] = {}
     units: dict[str, int] = {}  # the first place of each sign, and of none
     for position, cell in enumerate(column.cells):
@@ -144,7 +156,7 @@ def _spell_out(column: Column, mark: str, hints: Hints) -> list[str]:
             _refuse_accountants_minus(column, position)
             texts[cell] = ""
             continue
-        text = cell.translate(plain)
+        text = _plain(cell, mark)
         unit = "".join([sign for sign in UNITS if sign in cell])
         if unit == "%" and hints.percent == "divide":
             parse_decimal(text, column.locate(position))  # refuses what is past the limits
