@@ -201,7 +201,7 @@ def _one_of(choices: Iterable[str]) -> Callable[[object, str], str]:
 
 
 def _count(given: object, what: str, most: int = MAX_RESAMPLES) -> int:
-    if isinstance(given, str) and re.fullmatch(r"[0-9]{1,30}(\.0*)?", given.strip()):
+    if isinstance(given, str) and re.fullmatch(r"[0-9]{1,30}(\.0)?", given.strip()):
         given = int(given.partition(".")[0])
     return require_whole(what, given, 2, most)
 

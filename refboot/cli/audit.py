@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -35,8 +34,6 @@ _STATUSES = {INCONSISTENT: 1, UNDECIDED: 3}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    # Without this, argparse takes an end such as -1e-3 or -inf for an option.
-    parser._negative_number_matcher = re.compile(r"-\.?\d|-inf", re.IGNORECASE)
     parser.add_argument("--stat", dest="statistic", metavar="EXPRESSION", help="default: mean")
     add = parser.add_argument_group("the reported figures, with the digits as printed").add_argument
     add("--estimate", metavar="VALUE")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from ..auditing.claim_lists import Rows, open_claims
 from ..auditing.claims import FIELDS, FIGURES, stated
@@ -15,7 +16,7 @@ from .reading.cells import MISSING_LABELS
 from .reading.hints import Hints, hints_from
 from .reading.numbers import Value, number_texts, read_numbers
 from .reading.selection import number_columns
-from .reading.sheet import Column, Sheet, parse_sheet, read_sheet
+from .reading.sheet import Column, Sheet, parse_sheet, read_sheet, remark
 from .reading.source import describe, read_text
 
 # A column may be named as a field is in Python, as its option is, or as it usually is in print.
@@ -25,7 +26,9 @@ _ALIASES = {
     **{"permutations": "n_permutations", "tool": "like", "name": "label"},
 }
 _COLUMNS = [name for name in FIELDS if name not in ("interval", "scheme")]
-_NUMBERS = (*FIGURES, "mean", "sd", "null", "level")
+_ENDS = ("low", "high", "lower", "upper")
+_NEAR = 0.75
+_NUMBERS = (*FIGURES, "mean", "sd", "null", "level", "n", "n_resamples", "n_permutations")
 
 
 def read_claim_file(arguments: argparse.Namespace) -> Stored | Rows:
@@ -39,10 +42,13 @@ def parse_claims(text: str, decimal: str | None = None) -> Stored | Rows:
     if text.lstrip().startswith(("{", "[")):
         return open_claims(text)
     sheet = parse_sheet(text, Hints(decimal=decimal, header=None if _has_title(text) else True))
-    places = [place for place, name in enumerate(sheet.names) if name]
-    names = [_field(sheet.names[place]) for place in places]
+    places = [place for place, name in enumerate(sheet.names) if name and _is_field(name)]
+    names = [_spelled(sheet.names[place]) for place in places]
     if len(set(names)) < len(names) or not names:
-        raise RefbootError(f"the first line must name each field once, not {list_names(names)}")
+        raise RefbootError(
+            f"the header, {list_names(sheet.names)}, must name each field once; the fields are "
+            f"{', '.join(_COLUMNS)}"
+        )
     columns = sheet.columns(places)
     cells = [_texts(sheet, column, name) for column, name in zip(columns, names)]
     rows = zip(columns[0].lines, zip(*cells))
@@ -60,13 +66,21 @@ def _spelled(heading: str) -> str:
     return _ALIASES.get(name, name)
 
 
-def _field(heading: str) -> str:
-    if _spelled(heading) not in _COLUMNS:
+def _is_field(heading: str) -> bool:
+    """Other columns are passed over, but a misspelt field would change the verdict unseen."""
+    name = _spelled(heading)
+    if name in _COLUMNS:
+        return True
+    near = get_close_matches(name, _COLUMNS, 1, _NEAR) or [
+        end for end in _ENDS if end in name.split("_")
+    ]
+    if near:
         raise RefbootError(
-            f"unknown column {brief(heading)}; the first line of a file of claims names columns "
-            f"from {', '.join(_COLUMNS)}"
+            f"unknown column {brief(heading)}; name it {near[0]} if it is that, or else something "
+            "less like it"
         )
-    return _spelled(heading)
+    remark(f"the column {brief(heading)} is no field of a claim, and was passed over")
+    return False
 
 
 def _texts(sheet: Sheet, column: Column, name: str) -> list[str]:

@@ -116,7 +116,7 @@ def test_replicates_and_summaries_from_files(capsys, tmp_path):
     path.write_text("t\n1.25\n2.25\nNA\n3.25\n")
     status, text = command(capsys, "--replicates", path, "--standard-error", "1.000")
     assert (status, "undefined in 1 of the 4" in text) == (0, True)
-    path.write_text("Name;n;Mean;SD;SE;B\n<b>\x1b;25;1,5;2,00;0,40;1000\n")
+    path.write_text("Name;n;Mean;SD;SE;B;Remarks\n<b>\x1b;25;1,5;2,00;0,40;1000;page 3\n")
     status, text = command(capsys, "--claims", path)
     assert (status, "<b>\\x1b (mean): consistent" in text) == (0, True)
 
@@ -124,7 +124,10 @@ def test_replicates_and_summaries_from_files(capsys, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("se,colour\n0.7,red", "unknown column 'colour'"),
+        ("se,metod\n0.7,bca", "unknown column 'metod'; name it method"),
+        ("se,CI low\n0.7,1", "name it low"),
+        ("se;B\n0,7;2.000", "--decimal"),
+        ("se,B\n0.7,2.000", "whole number"),
         ("se,standard_error\n0.7,0.7", "name each field once"),
         ("se,method\n0.7,bca\nabout 1,bca", "line 3: the standard error is 'about 1'"),
         ("se,stat\n0.7,mean(", "cannot read the expression"),
@@ -138,7 +141,7 @@ def test_replicates_and_summaries_from_files(capsys, tmp_path):
         (json.dumps(stored(format_version=2)), "upgrade refboot"),
         (json.dumps(stored(intervals=None)), "None for 'intervals'"),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_a_bad_file_of_claims(capsys, tmp_path, content, message):
     path = tmp_path / "claims"

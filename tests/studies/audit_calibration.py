@@ -20,7 +20,7 @@ from refboot.auditing.evidence import Evidence
 from tests.peers.r_session import ask_r
 from tests.studies.audit_cases import SHAPES, SIZES, STATISTICS, make_case, verdict_on
 
-DATA_SETS = 180  # each statistic, shape and size once
+DATA_SETS = 360  # each statistic, shape and size twice
 COUNTS = (200, 200, 200, 200, 500, 500, 500, 1000, 1000, 2000)  # and 10,000 for every seventh
 
 
