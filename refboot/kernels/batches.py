@@ -9,7 +9,7 @@ is a few planes, one for each digit in base 256. The order of a resample's draws
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, cycle, repeat
 from operator import add, and_, itemgetter, sub
@@ -94,9 +94,9 @@ class Lanes(NamedTuple):
         looked_up = [matrix.translate(table) for matrix, table in pools]
         return looked_up[0] if len(looked_up) == 1 else b"".join(looked_up)
 
-    def rows(self, plane: bytes) -> list[int]:
+    def rows(self, plane: bytes) -> Iterator[int]:
         matrix, read = struct.iter_unpack(f"{self.width}s", self._look_up(plane)), int.from_bytes
-        return [read(row, "little") for (row,) in matrix]
+        return (read(row, "little") for (row,) in matrix)
 
     def sums(self, planes: Sequence[bytes]) -> Sequence[int]:
         return add_planes(map(self.rows, planes), self.draws, self.width)

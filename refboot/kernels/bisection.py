@@ -61,7 +61,7 @@ class Bisection:
         missed: set[int] = set()
         parts: list[Sequence[int]] = []
         for search in self.searches:
-            rows = lanes.rows(search.plane)
+            rows = list(lanes.rows(search.plane))
             for rank, codes in search.find(rows, byte_lanes, missed):
                 if rank in self.singles:
                     weighted = [self.singles[rank] * value for value in search.values]
@@ -84,7 +84,7 @@ class Bisection:
         byte_lanes, column, width = ByteLanes(lanes.width), self._column, lanes.width
         flags = list(byte_lanes.at_most(rows, int.from_bytes(codes, "little")))
         masks = [flag - (flag >> 7) | flag for flag in flags]
-        masked = (list(map(and_, lanes.rows(plane), masks)) for plane in column.planes)
+        masked = (map(and_, lanes.rows(plane), masks) for plane in column.planes)
         sums = add_planes(masked, len(rows), width)
         counts = byte_lanes.unpack(sum(flags) >> 7)
         weight, origin = self.prefixes[rank], column.origin

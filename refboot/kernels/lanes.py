@@ -9,7 +9,7 @@ from __future__ import annotations
 import struct
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import islice, repeat
 from operator import and_, sub
 from typing import Union
 
@@ -35,7 +35,7 @@ def unpack_words(lanes: int, width: int) -> Sequence[int]:
     return struct.unpack(f"<{width}Q", lanes.to_bytes(8 * width, "little"))
 
 
-def add_planes(planes: Iterable[Sequence[int]], draws: int, width: int) -> Sequence[int]:
+def add_planes(planes: Iterable[Iterator[int]], draws: int, width: int) -> Sequence[int]:
     """Each lane's total, given `draws` rows of byte lanes for each digit in base 256."""
     sums = [list(_even_and_odd_sums(rows, width)) for rows in planes]
     per_word = (64 - draws.bit_length()) // 8
@@ -62,15 +62,14 @@ def _add_in_words(sums: list[list[tuple[int, int]]], draws: int, width: int) -> 
     return lanes
 
 
-def _even_and_odd_sums(rows: Sequence[int], width: int) -> Iterator[tuple[int, int]]:
+def _even_and_odd_sums(rows: Iterator[int], width: int) -> Iterator[tuple[int, int]]:
     """For 256 rows at a time, the sums of the even lanes and of the odd ones, in 16 bits each.
 
     The even lanes are added alone, so each has an empty byte above it to overflow into. The sum
     of the whole rows less that sum is the sum of the odd lanes, which have the same room.
     """
     even_lanes = every_lane(b"\xff\0", (width + 1) // 2)
-    for first in range(0, len(rows), ROWS_PER_SUM):
-        group = rows[first : first + ROWS_PER_SUM]
+    while group := list(islice(rows, ROWS_PER_SUM)):
         even = sum(map(and_, group, repeat(even_lanes)))
         yield even, sum(group) - even >> 8
 
