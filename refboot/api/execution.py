@@ -93,7 +93,7 @@ def _away(
     parts = []
     try:
         for start in range(0, total, size):
-            futures.append(_ask(executor.submit, _attempt, work, start, min(total, start + size)))
+            futures.append(_ask(executor.submit, attempt, work, start, min(total, start + size)))
         for future in futures:
             outcome = _ask(future.result)
             if isinstance(outcome, Exception):
@@ -109,7 +109,7 @@ def _away(
     return parts
 
 
-def _attempt(work: Callable[[int, int], Part], start: int, stop: int) -> tuple[Part] | Exception:
+def attempt(work: Callable[[int, int], Part], start: int, stop: int) -> tuple[Part] | Exception:
     """Return the job's own error, so that whatever a future raises is the executor's."""
     try:
         return (work(start, stop),)

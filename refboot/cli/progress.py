@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import atexit
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from time import monotonic
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 from ..numeric.errors import require_whole
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 MAX_JOBS = 61  # the most that a process pool takes on Windows
 
@@ -40,32 +36,12 @@ def execution(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
         if sys.stderr.isatty():
             line = ProgressLine(sys.stderr)
             stack.callback(line.erase)
-        executor = stack.enter_context(_processes(jobs)) if jobs > 1 else None
+        executor = None
+        if jobs > 1:
+            from .workers import processes  # slow to import
+
+            executor = stack.enter_context(processes(jobs))
         yield {"executor": executor, "progress": line}
-
-
-@contextmanager
-def _processes(jobs: int) -> Iterator[Executor]:
-    """A pool whose workers leave Ctrl-C to this process, and are stopped if the run is."""
-    # Imported here because they would add a fifth to the start-up time of every command.
-    import multiprocessing
-    import signal
-    from concurrent.futures import ProcessPoolExecutor
-
-    others = multiprocessing.active_children()
-    ignoring = (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=ignoring)
-    try:
-        yield pool
-    except BaseException:
-        # The pool's own thread must drop the cancelled chunks before it sees the workers die, or
-        # it prints a traceback. It can do that only while the pool is still referred to.
-        pool.shutdown(wait=False, cancel_futures=True)
-        atexit.register(pool.shutdown)
-        for worker in set(multiprocessing.active_children()).difference(others):
-            worker.terminate()
-        raise
-    pool.shutdown()
 
 
 class ProgressLine:

@@ -162,7 +162,11 @@ def test_ctrl_c_stops_a_long_run_cleanly(jobs):
     ) as run:
         shown = os.read(screen, 4096) if select.select([screen], [], [], 60)[0] else b""
         os.killpg(run.pid, signal.SIGINT)
-        output, _ = run.communicate(timeout=30)  # a worker left behind would hold the pipe open
+        try:
+            output, _ = run.communicate(timeout=30)  # a worker left behind would hold the pipe
+        except subprocess.TimeoutExpired:
+            os.killpg(run.pid, signal.SIGKILL)
+            raise
     shown += os.read(screen, 2**16)
     os.close(screen)
     os.close(line)
