@@ -1,5 +1,6 @@
 """One row of the benchmark: two ways to do a job, taken in turn on the same fresh data."""
 
+import gc
 import multiprocessing
 import resource
 import sys
@@ -81,6 +82,7 @@ def report(row):
     """Print a row from a process of its own, and say whether that went well. NumPy's speed depends
     on what the allocator has seen before, so rows would otherwise affect each other."""
     sys.stdout.flush()
+    gc.freeze()  # or a collection would copy all the peers' pages, on one side's time
     process = multiprocessing.get_context("fork").Process(target=lambda: print(line(row)))
     process.start()
     process.join()
