@@ -65,6 +65,6 @@ class ProgressLine:
             self._write("")
 
     def _write(self, text: str) -> None:
-        self._terminal.write(f"\r{text:{self._width}}\r")
+        self._terminal.write(f"\r{text.ljust(self._width)}\r")
         self._terminal.flush()
         self._width = len(text)

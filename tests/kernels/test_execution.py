@@ -9,7 +9,6 @@ import select
 import signal
 import subprocess
 import sys
-import tracemalloc
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
@@ -109,6 +108,8 @@ def test_a_wrong_executor_or_callback_is_refused(wrong):
 
 
 def test_memory_does_not_follow_n_times_b():
+    tracemalloc = pytest.importorskip("tracemalloc", exc_type=ImportError)  # PyPy has none
+
     def peak(resamples):
         tracemalloc.start()
         rb.bootstrap(data, "mean", n_resamples=resamples, rng=1)
