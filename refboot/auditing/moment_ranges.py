@@ -7,10 +7,12 @@ of tied data (a rare jump now and then) as they do for a nearly normal mean.
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 
 from ..numeric.distribution import Distribution
 from ..numeric.exact import to_float
@@ -53,8 +55,11 @@ class Moments:
         squares = [(z * z - 1, share) for z, share in self.shape]
         merged = trial.score / (2 * _STEPS * math.sqrt(count))  # what merged values can hide
         down, up = (self._reach(self.shape, sign, trial) + merged for sign in (-1, 1))
-        # The variance is the mean square, less the square of the mean.
-        least = 1 - math.hypot(self._reach(squares, -1, trial), max(down, up) ** 2)
+        # The variance is the mean square, less the square of the mean. Those two err apart, except
+        # that a run which misses the rare values also has its mean at the common one.
+        drift = max(down, up) ** 2
+        least = 1 - math.hypot(self._reach(squares, -1, trial), drift)
+        least -= min(self._median**2, drift)
         most = (1 + self._reach(squares, 1, trial)) * count / (count - 1)
         sd_of_sd = sd * math.sqrt(math.fsum(share * y * y for y, share in squares)) / 2
         own, theirs = self.size**-0.5 if self.size else 0.0, count**-0.5
@@ -68,6 +73,11 @@ class Moments:
                 luck=normal_luck(sd, sd_of_sd * theirs, lambda z: z * z),
             ),
         )
+
+    @cached_property
+    def _median(self) -> float:
+        scores, shares = zip(*sorted(self.shape))
+        return float(scores[bisect_left(list(accumulate(shares)), 1 / 2)])
 
     @cached_property
     def is_unsettled(self) -> bool:

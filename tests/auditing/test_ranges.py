@@ -80,6 +80,28 @@ def test_the_mean_and_the_sd_pass_each_limit_no_more_often_than_the_risk(weights
     assert max(misses) <= runs * risk
 
 
+@pytest.mark.parametrize("count", [20, 200, 500, 1000])
+def test_the_limits_hold_for_a_jump_of_any_rarity(count):
+    """As a median of tied data has. The number of jumps is binomial, so the chances are exact;
+    with none, the sd is 0."""
+    for jumps in (1, 10, 40, 80, 200, 500, 2000, 5000):
+        share, distribution = jumps / 10_000, tally(Scaled([0, 1]), [10_000 - jumps, jumps])
+        moments = Moments(share, distribution.sd, standardised(distribution))
+        mean, sd = moments.ranges(Trial(count, 1e-4))
+        misses = [0.0] * 4
+        for k in range(count + 1):
+            chance = math.comb(count, k) * share**k * (1 - share) ** (count - k)
+            sds = [math.sqrt(k * (count - k) / count / divisor) for divisor in (count, count - 1)]
+            passed = (
+                k / count < mean.low,
+                k / count > mean.high,
+                sds[0] < sd.low,
+                sds[1] > sd.high,
+            )
+            misses = [total + chance * miss for total, miss in zip(misses, passed)]
+        assert max(misses) <= 1e-4
+
+
 def test_the_range_of_a_standard_error_is_not_much_wider_than_normal_theory_gives():
     """Its sd is 1/sqrt(2B) of it, and each limit of one figure has the risk 1e-4, or 3.7 sds."""
     audit = rb.audit(range(100), standard_error="2.9", n_resamples=2000)
