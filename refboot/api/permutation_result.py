@@ -8,10 +8,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..numeric.distribution import Distribution, tally
 from ..numeric.errors import RefbootError
 from ..numeric.exact import Number, to_float
-from ..numeric.vectors import Vector, defined_positions
+from ..numeric.vectors import Vector
 from ..report.document import Report, Reported
 from ..report.records import record
 from ..resampling.permutation import Arrangements, Counts, count_about
@@ -21,13 +20,14 @@ from .fingerprints import describe_data
 from .permutation_notes import permutation_notes, undefined_fact
 from .permutation_question import Question
 from .permutation_report import caption, null_in_words, permutation_report
+from .replicated import Replicated
 
 if TYPE_CHECKING:
     from ..report.svg import Picture
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class PermutationResult(Reported):
+class PermutationResult(Replicated, Reported):
     question: Question
     arrangements: Arrangements
     exact_estimate: Number
@@ -63,29 +63,6 @@ class PermutationResult(Reported):
     def rng(self) -> str | None:
         """Pass this as `rng=` to repeat the run; None if nothing was drawn."""
         return None if self.is_exact else str(self.arrangements.stream)
-
-    @property
-    def n_resamples(self) -> int:
-        """How many arrangements were tried."""
-        return len(self.values)
-
-    @property
-    def n_undefined(self) -> int:
-        return len(self.values) - len(self._defined)
-
-    @cached_property
-    def _defined(self) -> Vector:
-        positions = defined_positions(self.values)
-        return self.values if len(positions) == len(self.values) else self.values.take(positions)
-
-    @cached_property
-    def replicates(self) -> tuple[float, ...]:
-        """The statistic of each arrangement in order, less any that are undefined."""
-        return tuple(self._defined.floats())
-
-    @cached_property
-    def distribution(self) -> Distribution:
-        return tally(self._defined)
 
     @cached_property
     def tolerance(self) -> Fraction:

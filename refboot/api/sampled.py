@@ -10,44 +10,22 @@ from functools import cached_property
 from typing import Any
 
 from ..inference.undefined import undefined_notes
-from ..numeric.distribution import Distribution, tally
 from ..numeric.errors import RefbootError, require_whole
 from ..numeric.exact import root
 from ..numeric.moments import moments
-from ..numeric.vectors import Vector, defined_positions, settle
+from ..numeric.vectors import Vector, settle
+from .replicated import Replicated
 from .result import Result
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SampledResult(Result):
+class SampledResult(Replicated, Result):
     values: Vector  # one for each resample, in draw order, the undefined ones too
 
     def __post_init__(self) -> None:
         self.own_notes()  # refuses at once if too many are undefined
         if len(self._defined) < 2:
             raise RefbootError("at least two defined replicates are needed; take more resamples")
-
-    @property
-    def n_resamples(self) -> int:
-        return len(self.values)
-
-    @property
-    def n_undefined(self) -> int:
-        return len(self.values) - len(self._defined)
-
-    @cached_property
-    def _defined(self) -> Vector:
-        positions = defined_positions(self.values)
-        return self.values if len(positions) == len(self.values) else self.values.take(positions)
-
-    @cached_property
-    def replicates(self) -> tuple[float, ...]:
-        """In draw order, less any that are undefined."""
-        return tuple(self._defined.floats())
-
-    @cached_property
-    def distribution(self) -> Distribution:
-        return tally(self._defined)
 
     @property
     def moments(self) -> tuple[Fraction, Fraction]:

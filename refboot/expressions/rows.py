@@ -1,16 +1,11 @@
-"""Expressions of the columns of one table, with a value for each row."""
+"""The parts of an expression that read a table: names, and comparisons with a label."""
 
 from __future__ import annotations
 
 from ..numeric.errors import RefbootError, brief
 from ..numeric.vectors import Scaled, Vector
-from .operations import evaluate
 from .parser import Call, Name, Node, Text
 from .table import Table
-
-
-def evaluate_rows(node: Node, table: Table) -> Vector:
-    return evaluate(node, len(table), lambda part: column_part(part, table))
 
 
 def column_part(node: Node, table: Table) -> Vector | None:

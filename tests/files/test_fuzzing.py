@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 from refboot import bootstrap
 from refboot.expressions.formulas import AGGREGATE_NAMES
-from refboot.expressions.operations import FUNCTION_NAMES
+from refboot.expressions.operations import FUNCTION_NAMES, evaluate
 from refboot.expressions.parser import parse
-from refboot.expressions.rows import evaluate_rows
+from refboot.expressions.rows import column_part
 from refboot.expressions.table import Table
 from refboot.numeric.errors import RefbootError
 from tests.files.support import loaded
@@ -122,11 +122,15 @@ TOKENS = [*"()[],+-*/^<>.=`\"'xyg019 ", "**", "==", " and ", " not ", " if ", " 
 TOKENS += ["log(", "exp(", "sqrt(", "min(", "floor(", "mean(", '"a"', "__class__", "lambda", "\0"]
 
 
+def evaluated(text):
+    return evaluate(parse(text), len(TABLE), lambda node: column_part(node, TABLE))
+
+
 @thoroughly
 @given(st.lists(st.sampled_from(TOKENS), max_size=12).map("".join) | st.text(max_size=12))
 def test_any_expression_is_evaluated_or_refused(text):
     with suppress(RefbootError):
-        assert len(evaluate_rows(parse(text), TABLE)) == 3
+        assert len(evaluated(text)) == 3
 
 
 ROW_TERMS = st.recursive(
@@ -183,7 +187,7 @@ def test_arithmetic_means_what_it_means_in_python(text):
     source = ast.unparse(Exactly().visit(ast.parse(text, mode="eval")))
     with suppress(ZeroDivisionError):
         expected = eval(source, {"Fraction": Fraction, "x": Fraction(3), "y": Fraction(1, 2)})
-        assert evaluate_rows(parse(text), TABLE)[0] == expected
+        assert evaluated(text)[0] == expected
 
 
 @pytest.mark.parametrize(
@@ -204,4 +208,4 @@ def test_arithmetic_means_what_it_means_in_python(text):
 )
 def test_an_expression_reaches_nothing_of_python(text):
     with pytest.raises(RefbootError):
-        evaluate_rows(parse(text), TABLE)
+        evaluated(text)
