@@ -213,7 +213,7 @@ def test_rounding_does_not_split_ties(data, unit, statistic, conventions):
 
 
 def test_ties_that_were_split_elsewhere_are_pointed_out():
-    floats = sampled([0.1, 0.2, 0.3, 0.7], lambda x: sum(x) / 4)
+    floats = sampled([0.1, 0.2, 0.3, 0.7], lambda x: (x[0] + x[1] + x[2] + x[3]) / 4)
     supplied = rb.from_replicates(floats.replicates, floats.estimate)
     assert says(supplied.interval(0.9, "bc"), "Rounding alone")
 

@@ -1,6 +1,7 @@
 """The package keeps to the standard library and to its layers."""
 
 import ast
+import sys
 import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
@@ -29,6 +30,8 @@ IMPORTS = list(imports())
 
 
 def is_standard(name):
+    if name in sys.builtin_module_names:
+        return True
     spec = find_spec(name)
     if spec is None:
         return False

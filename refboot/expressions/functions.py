@@ -121,7 +121,8 @@ def _arguments(function: Callable[..., Any], columns: Sequence[str]) -> tuple[st
                 f"({', '.join(columns)}); name its parameters after the columns, or take one dict"
             )
         return tuple(named_parameters(function, columns) or columns)
-    if not required and any(each.kind is each.VAR_POSITIONAL for each in _parameters(function)):
+    takes_any = any(each.kind is each.VAR_POSITIONAL for each in _parameters(function))
+    if takes_any and not required and _home(function) != "builtins":  # PyPy shows max(*args)
         return tuple(columns)
     if _home(function) not in _FOR_COLUMNS:
         return None

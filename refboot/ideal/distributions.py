@@ -29,6 +29,9 @@ class LongFraction(Fraction):
     def __str__(self) -> str:
         return fraction_text(self)
 
+    def __format__(self, form: str) -> str:
+        return super().__format__(form) if form else str(self)  # from 3.13 it passes by __str__
+
     def __repr__(self) -> str:
         top, _, bottom = fraction_text(self).partition("/")
         return f"Fraction({top}, {bottom or 1})"

@@ -8,7 +8,9 @@ import random
 import statistics
 from bisect import bisect_left, bisect_right
 from fractions import Fraction
+from functools import reduce
 from itertools import combinations, product
+from operator import add
 
 NORMAL = statistics.NormalDist()
 UNSUPPORTED = {"unsupported": True}
@@ -16,7 +18,7 @@ METHODS = ("percentile", "basic", "normal", "bc", "bca", "studentized")
 
 
 def mean(values):
-    return sum(values) / len(values)
+    return reduce(add, values, 0) / len(values)  # from Python 3.12, sum makes up for rounding
 
 
 def variance(values, lost=0):
