@@ -2,6 +2,8 @@
 
 Each figure is a rising function of a normal score. The scores are correlated as the pulls of one
 replicate on them are, so a standard error and an interval do not count as separate evidence.
+That takes the replicates as continuous. Where they are not, two runs can agree exactly, and no
+number of digits makes that rarer; `chance_of_same_tally` and `cells_of_same_sums` allow for it.
 """
 
 from __future__ import annotations
@@ -11,8 +13,10 @@ from collections.abc import Sequence
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
+from ..numeric.distribution import Distribution
+from ..numeric.exact import to_float
 from ..numeric.special import normal_cdf
-from .allowed import Luck
+from .allowed import Allowed, Luck
 from .moment_ranges import Points
 
 _TYPICAL = 1.0  # a score
@@ -46,6 +50,32 @@ def chance_of_all(cells: Sequence[Cell], shape: Points) -> float:
             for other, second in enumerate(column):
                 covariances[one][other] -= covariance * second / variance * shrink
     return chance
+
+
+def chance_of_same_tally(run: Distribution) -> float:
+    """That another run draws each value just as often. The multinomial chance of a tally is
+    greatest under its own shares, so those give a bound."""
+    terms = (count * math.log(count / run.total) - math.lgamma(count + 1) for count in run.weights)
+    return math.exp(math.lgamma(run.total + 1) + math.fsum(terms))
+
+
+def cells_of_same_sums(
+    run: Distribution, mean: Allowed, error: Allowed | None, slack: float
+) -> list[Cell] | None:
+    """That another run has the same sum and, if its standard error matters, sum of squares.
+
+    Replicates that are g apart, as those of counts and of rounded data are, move their mean in
+    steps of g / B and their variance in steps of 2 g^2 / B. Their least gap is at least g.
+    """
+    values = run.values.floats()
+    gaps = (after - before for before, after in zip(values, values[1:]))
+    gap = min((each for each in gaps if each > slack), default=None)
+    if gap is None:
+        return None
+    steps = [(mean, to_float(run.mean), gap / run.total)]
+    if error:
+        steps.append((error, run.sd, gap / run.sd * gap / run.total))
+    return [Cell(one.luck, at - step / 2, at + step / 2) for one, at, step in steps if one.luck]
 
 
 def _within(low: float, high: float) -> tuple[float, float, float]:

@@ -18,13 +18,14 @@ from ..api.problem import Problem
 from ..api.replayed import ReplayedResult
 from ..expressions.aggregated import Aggregated
 from ..inference.conventions import Conventions
+from ..numeric.distribution import Distribution
 from ..numeric.errors import RefbootError
 from ..numeric.exact import to_float
 from ..resampling.rows import Balanced
 from .allowed import Trial
 from .basis import Request
 from .claims import ENDS, Claim
-from .coincidence import Cell, chance_of_all
+from .coincidence import Cell, cells_of_same_sums, chance_of_all, chance_of_same_tally
 from .from_data import DataBasis
 from .judging import float_slack
 from .matching import Spans, matching_ends, matching_figures
@@ -35,6 +36,7 @@ RANDOM_FIGURES = ("standard_error", "bias", "replicate_mean", *ENDS)
 USUAL_COUNTS = (1000, 10_000, 9999, 2000, 5000, 999, 1999, 500, 200, 100)
 _METHODS = ("percentile", "bca", "basic", "normal", "bc")
 _DRAWS = 32_000_000  # the most that is spent on guessing B
+_SUMS_ALIKE = 4  # pairs of sums that give one standard error, as mirror images do
 _FUNCTION_COST, _REGRESSION_COST = 5, 10  # of a row, against drawing it for a kernel
 
 
@@ -44,7 +46,8 @@ class Match:
 
     basis: DataBasis
     setting: Setting
-    count: int
+    run: Distribution
+    count: int  # of the resamples, the undefined ones too
     method: str | None
     alternative: str
     figures: Spans  # wider than a point where float rounding could split ties either way
@@ -96,14 +99,22 @@ def _chance(match: Match, claim: Claim, counts: Sequence[int], risk: float) -> f
         variant = next(basis.variants(Request(match.method, claim, match.alternative, trial)), None)
         ends = variant.ends if variant else {}
         ranges.update({name: ends[side] for name, side in ENDS.items() if side in ends})
-    cells = []
+    cells, slack = {}, float_slack(basis.centre, basis.scale)
     for name, (low, high) in match.figures.items():
         luck, printed = name in ranges and ranges[name].luck, claim.figures[name]
-        reach = (high - low) / 2 + float_slack(basis.centre, basis.scale)
+        reach = (high - low) / 2 + slack
         if luck:
-            cells.append(Cell(luck, printed.low - reach, printed.high + reach))
+            cells[name] = Cell(luck, printed.low - reach, printed.high + reach)
+    shape = basis.reference.moments.shape
     weight = sum(max(1.0, count / match.count) ** (len(cells) / 2) for count in counts)
-    return min(1.0, match.ways * weight * chance_of_all(cells, basis.reference.moments.shape))
+    chance = chance_of_all(list(cells.values()), shape)
+    if cells.keys() - ENDS.keys():
+        error = ranges["standard_error"] if "standard_error" in cells else None
+        sums = cells_of_same_sums(match.run, ranges["replicate_mean"], error, slack)
+        if sums is not None:
+            sums += [cells[name] for name in ENDS if name in cells]
+            chance = max(chance, (_SUMS_ALIKE if error else 1) * chance_of_all(sums, shape))
+    return min(1.0, match.ways * weight * max(chance, chance_of_same_tally(match.run)))
 
 
 @dataclass
@@ -151,12 +162,13 @@ class _Runs:
     def _readings(
         self, basis: DataBasis, setting: Setting, result: BootstrapResult
     ) -> Iterator[Match]:
-        claim, count = self.claim, result.n_resamples
+        claim = self.claim
+        match = partial(Match, basis, setting, result.distribution, result.n_resamples)
         matching = partial(matching_figures, claim, float_slack(basis.centre, basis.scale))
         values = (result.standard_error, result.bias, to_float(result.moments[0]))
         moments = matching(dict(zip(RANDOM_FIGURES, zip(values, values))))
         if not claim.ends:
-            yield Match(basis, setting, count, None, "two-sided", moments)
+            yield match(None, "two-sided", moments)
             return
         for method in self._methods(setting, result, bool(moments)):
             for alternative in claim.alternatives:
@@ -165,7 +177,7 @@ class _Runs:
                 except RefbootError:  # the program would have had no such interval either
                     continue
                 ends, ways = matching_ends(claim, result, interval, matching)
-                yield Match(basis, setting, count, method, alternative, {**moments, **ends}, ways)
+                yield match(method, alternative, {**moments, **ends}, ways)
 
     def _methods(self, setting: Setting, result: BootstrapResult, has_lead: bool) -> list[str]:
         """Those that take a second run are tried only where there is reason to."""

@@ -74,7 +74,8 @@ def _replay_note(replay: Rerun, claim: Claim) -> str:
         odds = "most of the time" if replay.coincidence > 2 / 3 else odds
         return (
             f"The seed gives these figures in {run}, but an unrelated seed would match {odds}, so "
-            "they do not count as reproduced; that takes more digits, or more figures."
+            "they do not count as reproduced; that takes more digits or more figures, unless the "
+            "replicates have too few values for any to tell."
         )
     return (
         f"The seed gives {what if is_partial else 'these figures'} in {run}. An unrelated seed "

@@ -2,6 +2,7 @@
 
 import random
 import statistics
+from collections import Counter
 
 import pytest
 
@@ -83,3 +84,27 @@ def test_a_normal_interval_adds_nothing_to_the_standard_error_that_made_it():
     both = rb.audit(RECORD, interval=("-0.875", "1.875"), method="normal", **stated)
     assert both.verdict == "consistent"
     assert both.replay.coincidence == pytest.approx(alone.replay.coincidence, rel=0.05)
+
+
+@pytest.mark.parametrize("figure", ["bias", "standard_error"])
+@pytest.mark.parametrize(
+    ("data", "statistic"),
+    [
+        ([0, 1], statistics.fmean),
+        ([1, 2, 2, 3, 3, 3, 3, 3, 4, 4, 5], statistics.median),
+        ([1, 2, 4, 9, 9, 9, 9], max),
+    ],
+)
+def test_digits_are_no_evidence_where_unrelated_seeds_agree_exactly(data, statistic, figure):
+    def printed(seed):
+        rng = random.Random(seed)
+        values = [statistic(rng.choices(data, k=len(data))) for _ in range(100)]
+        bias = statistics.fmean(values) - statistic(data)
+        return f"{bias if figure == 'bias' else statistics.pstdev(values):.8f}"
+
+    others = Counter(map(printed, range(1, 101)))
+    assert sum(count * (count - 1) for count in others.values()) / (100 * 99) > 1 / 200
+    name = statistic.__name__.replace("fmean", "mean")
+    audit = rb.audit(data, name, **{figure: printed(0)}, n_resamples=100, rng="python:0")
+    assert audit.replay.coincidence > 1 / 200
+    assert audit.verdict != "reproduced"
