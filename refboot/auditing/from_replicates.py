@@ -53,6 +53,7 @@ class ReplicateBasis(Basis):
         self._distribution = self.result.distribution
         self.count = self._distribution.total
         self._mean = to_float(self._distribution.mean)
+        self.given = self.given and self.given.coarsely(self.scale)
 
     @property
     def centre(self) -> float:

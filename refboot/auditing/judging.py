@@ -101,7 +101,14 @@ def check_figure(name: str, printed: Printed, allowed: Allowed, basis: Basis) ->
         widest = 0.75 * size
     else:
         widest = max(2 * spread, size / 2) if name == "estimate" else 1.25 * spread
-    return check(printed, allowed, widest if spread else 0.0, float_slack(basis.centre, spread))
+    slack = float_slack(basis.centre, spread)
+    found = check(printed, allowed, widest if spread else 0.0, slack)
+    if found.verdict != INCONSISTENT:
+        return found
+    coarse = printed.coarsely(size if name == "population_sd" else spread)
+    if meets(coarse, allowed.low, allowed.high, slack):
+        return _doubted(found, f"more digits; {printed.text} fits only if rounded to one digit")
+    return found
 
 
 def best(choices: Iterable[Checks]) -> Checks:

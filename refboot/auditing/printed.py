@@ -17,7 +17,7 @@ _NUMBER = re.compile(
     r"(?:[eE](?P<exponent>[-+]?[0-9]{1,4}))?)\s*(?P<percent>%)?"
 )
 _TYPESET = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2264": "<", "\u2265": ">"})
-_LEAST_DIGITS = 2  # 2100 may be rounded to hundreds, but 2000 is not taken as rounded to thousands
+_LEAST_DIGITS = 2  # 2100 may be rounded to hundreds; for 2000 rounded to thousands, see `coarsely`
 _LARGEST = 10**300
 
 
@@ -28,6 +28,7 @@ class Printed:
     low: float
     high: float
     is_bound: bool = False  # such as "< 0.001"
+    coarse: tuple[float, float] | None = None  # the range of "300" if it has only one digit
 
     @property
     def width(self) -> float:
@@ -36,7 +37,14 @@ class Printed:
 
     def times(self, factor: float) -> Printed:
         low, high = sorted((self.low * factor, self.high * factor))
-        return replace(self, value=self.value * factor, low=low, high=high)
+        return replace(self, value=self.value * factor, low=low, high=high, coarse=None)
+
+    def coarsely(self, scale: float) -> Printed:
+        """As rounded to one digit, if it may be: no one rounds away more than the figure's own
+        uncertainty, `scale`."""
+        if self.coarse and max(abs(end - self.value) for end in self.coarse) <= scale:
+            return replace(self, low=self.coarse[0], high=self.coarse[1])
+        return self
 
 
 def read_printed(given: object, what: str, is_share: bool = False) -> Printed:
@@ -59,7 +67,17 @@ def read_printed(given: object, what: str, is_share: bool = False) -> Printed:
     if parts["relation"]:
         low, high = (Fraction(0), value) if "<" in parts["relation"] else (value, Fraction(1))
         return Printed(text, to_float(value), to_float(low), to_float(high), True)
-    return Printed(text, to_float(value), to_float(value - half), to_float(value + half))
+    low, high = to_float(value - half), to_float(value + half)
+    is_round = re.fullmatch("[-+]?[1-9]0+", parts["number"]) and not parts["percent"]
+    return Printed(text, to_float(value), low, high, coarse=_coarse(value) if is_round else None)
+
+
+def _coarse(value: Fraction) -> tuple[float, float]:
+    """300 is 250 to 350; but 100 is 95 to 150, since 90 has one digit too."""
+    digits = str(abs(value))
+    half = 10 ** (len(digits) - 1) / 2
+    inner, outer = abs(value) - (half / 10 if digits[0] == "1" else half), abs(value) + half
+    return (inner, outer) if value > 0 else (-outer, -inner)
 
 
 def text_of(given: object, what: str) -> str:

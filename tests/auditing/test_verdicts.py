@@ -7,7 +7,17 @@ import statistics
 import pytest
 
 import refboot as rb
-from tests.auditing.support import BEFORE, GAIN, LAW, MICE, PAIRS, RECORD, explanation, notes
+from tests.auditing.support import (
+    AIRCONDIT,
+    BEFORE,
+    GAIN,
+    LAW,
+    MICE,
+    PAIRS,
+    RECORD,
+    explanation,
+    notes,
+)
 
 COUNT = 2000
 
@@ -275,3 +285,19 @@ def test_a_p_value_against_a_simulated_reference():
     assert (audit.verdict, audit["p_value"].source) == ("inconsistent", "simulated")
     assert "the pairing was ignored" in explanation(audit, "p_value")
     assert rb.audit(LAW, "corr", p_value="0.001", reference_resamples=4000).verdict == "consistent"
+
+
+def test_figures_rounded_to_one_digit_are_not_called_inconsistent():
+    # By hand: the mean is 108.08, and its ideal standard error is 37.65.
+    audit = rb.audit(AIRCONDIT, standard_error="40", interval=("50", "200"), n_resamples=10_000)
+    assert audit.verdict == "undecided"
+    assert "one digit" in audit["standard_error"].missing
+    for wrong in ("40.", "30", "100"):
+        assert (
+            rb.audit(AIRCONDIT, standard_error=wrong, n_resamples=10_000).verdict == "inconsistent"
+        )
+
+
+def test_no_estimate_is_rounded_by_more_than_its_standard_error():
+    assert rb.audit([112, 113, 114, 115, 116], estimate="100").verdict == "inconsistent"
+    assert rb.audit([10, 20, 30, 110, 400], estimate="100").verdict == "undecided"
