@@ -51,6 +51,7 @@ class Basis:
     name = ""  # of the design, where there is a choice of them
     rows: int | None = None  # of the data, if that is known
     has_groups = False
+    has_poles = False  # whether the statistic can be infinite, as a ratio can
     count: int | None = None  # the number of resamples, if the evidence itself fixes it
 
     @property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -26,9 +27,10 @@ from .basis import (
 )
 from .claims import Claim
 from .designs import Design
-from .quantile_ranges import fixed_tail
+from .quantile_ranges import Quantiles, fixed_tail
 from .reference import Reference
 
+_POLES = re.compile(r"/|\^|\*\*|\blog")
 _NOISY_REGRESSION = 10  # resamples for each row; with fewer, noise pulls R's acceleration to 0
 
 
@@ -43,6 +45,7 @@ class DataBasis(Basis):
             self.reference.rows,
         )
         self.has_groups = design.is_r_only or self.problem.paired is not None
+        self.has_poles = self.problem.text is None or bool(_POLES.search(self.problem.text))
 
     @cached_property
     def centre(self) -> float:
@@ -97,7 +100,7 @@ class DataBasis(Basis):
             return ()
         return [
             f"The statistic is undefined in {100 * share:.2g}% of the resamples; the audit takes "
-            "it that those were left out."
+            f"it that those were left out{', or kept as infinite' * self.has_poles}."
         ]
 
     # The intervals.
@@ -135,20 +138,27 @@ class DataBasis(Basis):
         elif method == "t":
             ends = {side: classical(result).end(request.tail, side) for side in request.sides}
             yield Variant("", {side: point(to_float(end.value)) for side, end in ends.items()})
-        elif method == "percentile" or is_point(result):
-            yield Variant("", self._percentile(defined, 1))
-        elif method in ("basic", "rescaled"):
-            factor = root(self.problem.variance_ratio()) if method == "rescaled" else 1.0
-            origin, turned = (1 + factor) * self.centre, self._percentile(defined, -1)
-            yield Variant("", {side: end.moved(origin, -factor) for side, end in turned.items()})
-        elif method == "studentized":
+        elif method == "studentized" and not is_point(result):
             yield from self._studentized(defined, self.standard_error(request.trial))
         else:
-            yield from self._adjusted(defined)
+            quantiles, share = self.reference.quantiles, self.reference.undefined_share
+            yield from self._read_off(defined, quantiles)
+            if self.has_poles and share:  # R leaves x / 0 out, but NumPy sorts it with the rest
+                for detail, ends in self._read_off(defined, replace(quantiles, infinite=share)):
+                    yield Variant(", ".join(filter(None, [detail, "infinite values kept"])), ends)
 
-    def _percentile(self, request: Request, turn: int) -> dict[int, Allowed]:
-        tail, quantiles = fixed_tail(request.tail), self.reference.quantiles
-        return {side: quantiles.end(tail, turn * side, request.trial) for side in request.sides}
+    def _read_off(self, request: Request, quantiles: Quantiles) -> Iterator[Variant]:
+        """The methods whose ends are quantiles of the replicates."""
+        method, tail, trial = request.method, fixed_tail(request.tail), request.trial
+        if method == "percentile" or is_point(self.reference.result):
+            yield Variant("", {side: quantiles.end(tail, side, trial) for side in request.sides})
+        elif method in ("basic", "rescaled"):
+            factor = root(self.problem.variance_ratio()) if method == "rescaled" else 1.0
+            turned = {side: quantiles.end(tail, -side, trial) for side in request.sides}
+            origin = (1 + factor) * self.centre
+            yield Variant("", {side: end.moved(origin, -factor) for side, end in turned.items()})
+        else:
+            yield from self._adjusted(request, quantiles)
 
     def _loose(self, request: Request, missing: str) -> Variant:
         low, high = map(
@@ -156,8 +166,8 @@ class DataBasis(Basis):
         )
         return loose_variant(request, min(high - low, normal_width(self.spread, request)), missing)
 
-    def _adjusted(self, request: Request) -> Iterator[Variant]:
-        result, quantiles, trial = self.reference.result, self.reference.quantiles, request.trial
+    def _adjusted(self, request: Request, quantiles: Quantiles) -> Iterator[Variant]:
+        result, trial, infinite = self.reference.result, request.trial, quantiles.infinite
         split = result.distribution.split(result.exact_estimate, result.tolerance)
         own = 1 / quantiles.size if quantiles.size else 0.0
         share_reach = trial.score * math.sqrt(1 / trial.count + own)
@@ -167,7 +177,8 @@ class DataBasis(Basis):
         sources = self._accelerations(trial) if request.method == "bca" else [("", [0.0])]
         for source, accelerations in sources:
             for ties, shares in tie_rules(*split, result.distribution.total).items():
-                choices = (shares, accelerations, trial.count, *reaches)
+                kept = [at * (1 - infinite) + below for at in shares for below in (0, infinite)]
+                choices = (kept if infinite else shares, accelerations, trial.count, *reaches)
                 tails = {
                     side: adjusted_tail(request.tail, side, *choices) for side in request.sides
                 }

@@ -25,6 +25,12 @@ USUAL_COUNT = 1000
 _FLOAT_ERROR = 1e-14  # of a value; and of a spread, for long sums and for cancellation:
 _SUM_ERROR = 1e-9
 
+_BLOWN_UP = 1e8  # standard errors; one replicate of 1e16 among 10,000 moves their mean by more
+_NEAR_ZERO = (
+    "the replicates; a figure this large arises when float rounding leaves a divisor of 1e-16 in "
+    "place of 0, and it says nothing about the data"
+)
+
 
 @dataclass(frozen=True)
 class Check:
@@ -107,7 +113,10 @@ def check_figure(name: str, printed: Printed, allowed: Allowed, basis: Basis) ->
         return found
     coarse = printed.coarsely(size if name == "population_sd" else spread)
     if meets(coarse, allowed.low, allowed.high, slack):
-        return _doubted(found, f"more digits; {printed.text} fits only if rounded to one digit")
+        return doubted(found, f"more digits; {printed.text} fits only if rounded to one digit")
+    is_random = name not in ("estimate", "population_sd")
+    if is_random and basis.has_poles and 0 < _BLOWN_UP * spread < abs(printed.value) - size:
+        return doubted(found, _NEAR_ZERO)
     return found
 
 
@@ -137,8 +146,7 @@ def over_counts(count: int | None, least: int, judge: Callable[[int], Checks]) -
             return checks
         missing = f"the number of resamples; it fits only if they were fewer than {USUAL_COUNT:,}"
         return {
-            name: _doubted(found, missing) if found.fits else found
-            for name, found in checks.items()
+            name: doubted(found, missing) if found.fits else found for name, found in checks.items()
         }
 
     if count is not None:
@@ -161,7 +169,7 @@ def _is_other_reading(narrower: Checks, chosen: Checks) -> bool:
     return not any(badness(chosen)) and len(readings) > 1
 
 
-def _doubted(found: Check, missing: str) -> Check:
+def doubted(found: Check, missing: str) -> Check:
     allowed = replace(found.allowed, missing=missing)
     return replace(found, allowed=allowed, verdict=UNDECIDED, missing=missing)
 

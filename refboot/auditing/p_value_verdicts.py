@@ -7,14 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..numeric.errors import RefbootError
+from .claims import Claim
 from .consequences import p_value_notes
 from .draft import Draft, count_note, finding_of
 from .evidence import PAIRING_MISTAKES
-from .judging import (
-    INCONSISTENT,
-    UNDECIDED,
-    badness,
-)
+from .judging import INCONSISTENT, UNDECIDED, Check, badness, doubted, meets
 from .p_values import Test, judge_p_value
 from .results import Candidate, Finding
 
@@ -32,7 +29,7 @@ def add_p_value(draft: Draft) -> None:
     tests = evidence.tests(claim, claim.paired)
     checks = {test: judge_p_value(test, claim, draft.risk) for test in tests}
     test = min(checks, key=lambda test: badness({"p_value": checks[test]}))
-    check = checks[test]
+    check = _excused(checks[test], test, claim)
     finding = finding_of("p_value", check, "exact")
     if not check.fits:
         finding = replace(finding, explanations=tuple(_p_value_mistakes(draft, test)))
@@ -48,7 +45,25 @@ def add_p_value(draft: Draft) -> None:
         draft.notes.append(count_note({"p_value": check}))
     if claim.rng is not None:
         draft.notes.append("A p-value is not replayed: it is a count, which many seeds share.")
-    draft.notes += p_value_notes(claim, check)
+    if check.fits or not claim.null:
+        draft.notes += p_value_notes(claim, check)
+
+
+def _excused(check: Check, test: Test, claim: Claim) -> Check:
+    """A p-value that does not fit may be right for a test that the reference is not."""
+    if check.verdict != INCONSISTENT or check.printed.low > 1 or check.printed.high < 0:
+        return check
+    if claim.null:
+        return doubted(
+            check,
+            f"the data less {claim.null:.15g}, if that was the null value of the test too; the "
+            "reference is a test of no effect",
+        )
+    # NumPy counts x / 0 as extreme and 0 / 0 as not, and a two-sided test doubles the change.
+    reach = 2 * test.result.n_undefined / len(test.result.values)
+    if reach and meets(check.printed, check.allowed.low, check.allowed.high, reach):
+        return doubted(check, "how the arrangements with an undefined statistic were counted")
+    return check
 
 
 def _p_value_mistakes(draft: Draft, test: Test) -> Iterator[str]:

@@ -111,6 +111,7 @@ class Quantiles:
     distribution: Distribution
     is_exact: bool
     has_light_tails: bool = False
+    infinite: float = 0.0  # the share of a run that is not in the distribution, and on either side
 
     @property
     def size(self) -> int | None:
@@ -121,8 +122,9 @@ class Quantiles:
         return self.distribution.values.floats()
 
     def end(self, tail: Tail, side: int, trial: Trial) -> Allowed:
-        scores = score_range(tail, trial, self.size)
-        low, high = sorted(self._at(normal_cdf(score), side) for score in scores)
+        outer, inner = map(normal_cdf, score_range(tail, trial, self.size))
+        shares = (min(1.0, each / (1 - self.infinite)) for each in (outer - self.infinite, inner))
+        low, high = sorted(self._at(share, side) for share in shares)
         variance = tail.usual * (1 - tail.usual) / self.size if self.size else 0.0
         usual = quantile_end(self.distribution, tail.usual, side, "inverse-cdf", variance)
         value = to_float(usual.value)
@@ -130,6 +132,8 @@ class Quantiles:
         return Allowed(low, high, value, usual.error, None, grain, luck, not self.is_exact)
 
     def _at(self, share: float, side: int) -> float:
+        if self.infinite and not 0 < share < 1:
+            return (side if share <= 0 else -side) * math.inf
         if self.size and min(share, 1 - share) * self.size < 1:
             return self._beyond(side if share < 1 / 2 else -side)
         return to_float(tail_quantile(self.distribution, Fraction(share), side, "inverse-cdf"))

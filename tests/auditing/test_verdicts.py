@@ -301,3 +301,43 @@ def test_figures_rounded_to_one_digit_are_not_called_inconsistent():
 def test_no_estimate_is_rounded_by_more_than_its_standard_error():
     assert rb.audit([112, 113, 114, 115, 116], estimate="100").verdict == "inconsistent"
     assert rb.audit([10, 20, 30, 110, 400], estimate="100").verdict == "undecided"
+
+
+def test_a_risk_ratio_whose_infinite_replicates_were_kept():
+    data = {"a": [1] * 12 + [0] * 18, "b": [1] * 4 + [0] * 26}  # made up
+
+    def ratio(draw):
+        top, bottom = sum(draw(data["a"])), sum(draw(data["b"]))
+        return top / bottom if bottom else math.inf
+
+    values = replicates(ratio, count=10_000)
+    stated = {"method": "percentile", "n_resamples": 10_000, "paired": False, "like": "scipy"}
+    assert (
+        rb.audit(data, "mean(a) / mean(b)", interval=ends(values), **stated).verdict
+        != "inconsistent"
+    )
+    assert (
+        rb.audit(data, "mean(a) / mean(b)", interval=ends(values, 0.8), **stated).verdict
+        == "inconsistent"
+    )
+
+
+def test_a_standard_error_blown_up_by_a_divisor_that_floats_leave_near_zero():
+    data = {"a": [1.0, 2.0, 4.0], "b": [0.1, 0.2, -0.3, 0.3, 0.0]}  # 0.1 + 0.2 - 0.3 > 0
+    values = replicates(
+        lambda draw: sum(draw(data["a"])) / 3 / (sum(draw(data["b"])) / 5 or math.nan)
+    )
+    error = statistics.pstdev(value for value in values if math.isfinite(value))
+    assert error > 1e12
+    audit = rb.audit(data, "mean(a) / mean(b)", standard_error=f"{error:.3g}", n_resamples=COUNT)
+    assert audit.verdict == "undecided"
+    assert "float rounding" in audit["standard_error"].missing
+
+
+def test_a_p_value_for_another_null_is_not_called_inconsistent():
+    x = [1, 2, 2, 3, 3, 3, 5, 8, 13, 20]
+    assert rb.audit([value - 5 for value in x], p_value="0.67").verdict == "consistent"
+    audit = rb.audit(x, p_value="0.67", null=5)
+    assert audit.verdict == "undecided"
+    assert "mistake" not in notes(audit)
+    assert rb.audit(x, p_value="0.67").verdict == "inconsistent"
