@@ -49,7 +49,7 @@ def _by_ends(claim: Claim, judgement: Judgement, outcomes: tuple[str, str]) -> I
     is_excluded = any(ENDS[name] * (claim.null - end.value) > 0 for name, end in claim.ends.items())
     ends = _worked(checks, judgement).items()
     shares = [_share_beyond(check.allowed, claim.null, ENDS[name]) or 0.0 for name, check in ends]
-    check = max(checks.values(), key=lambda check: check.verdict == INCONSISTENT)
+    check = max(checks.values(), key=lambda check: (check.verdict == INCONSISTENT, not check.fits))
     if shares:
         yield from _note("The interval", outcomes, is_excluded, min(1.0, sum(shares)), check)
 
@@ -81,13 +81,14 @@ def _note(
         return
     disagreeing = 1 - share if outcome else share
     reported, other = outcomes[outcome], outcomes[not outcome]
+    seeds = min(99, max(1, round(100 * disagreeing)))
+    run = f" with B = {check.count:,}" if check.count else ""
+    by_seed = f"done rightly{run}, it {other} for about {seeds} in 100 seeds"
     if disagreeing > 1 - _NOTABLE and check.verdict == INCONSISTENT:
         yield f"{subject} {reported} only because of the mistake: done rightly, it {other}."
-    elif disagreeing > 1 - _NOTABLE and not check.fits:
+    elif disagreeing > 1 / 2 and check.verdict == INCONSISTENT:
+        yield f"{subject} {reported}, but most likely because of the mistake: {by_seed}."
+    elif disagreeing > 1 / 2 and not check.fits:
         yield f"{subject} {reported}, but by the reference it {other}; that is not settled here."
     elif disagreeing >= _NOTABLE and check.allowed.luck:
-        seeds = min(99, max(1, round(100 * disagreeing)))
-        yield (
-            f"{subject} {reported}, but that depends on the luck of the seed: done rightly with "
-            f"B = {check.count:,}, it {other} for about {seeds} in 100 seeds."
-        )
+        yield f"{subject} {reported}, but that depends on the luck of the seed: {by_seed}."

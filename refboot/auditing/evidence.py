@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence, Sized
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +26,8 @@ PAIRING_MISTAKES = {
     False: "It fits the groups taken as pairs, row by row: a pairing was forced on them.",
 }
 _SWAPPED = "It fits the statistic with the two groups swapped."
+_SPREAD = re.compile(r"\b(p?)(sd|var)\b")
+_OTHER_DIVISOR = "It fits {}, with the other divisor (NumPy's default is n, and R's is n - 1)."
 _MISTAKEN_SIZE = 1000  # resamples, where each must bind the statistic afresh
 
 
@@ -110,6 +114,12 @@ class Evidence:
             # A swap that only changes the sign is found without a second reference.
             if mistake != _SWAPPED or not _is_mirror(basis, bases[0]):
                 yield mistake, basis
+        if isinstance(claim.statistic, str):
+            other = _SPREAD.sub(lambda name: name[2] if name[1] else f"p{name[2]}", claim.statistic)
+            with suppress(RefbootError):  # it was the name of a column
+                if other != claim.statistic:
+                    basis = self.data_bases(replace(claim, statistic=other))[0]
+                    yield _OTHER_DIVISOR.format(other), basis
 
     def tests(self, claim: Claim, paired: bool | None) -> Sequence[Test]:
         key = ("tests", claim.statistic, paired, claim.association)

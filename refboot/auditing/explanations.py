@@ -58,10 +58,18 @@ class Suspect:
 
 def explain(suspect: Suspect) -> list[str]:
     found: list[str] = []
-    for mistakes in (_scales, _locations, _intervals, _signs, _designs):
+    for mistakes in (_percentages, _scales, _locations, _intervals, _signs, _designs):
         if not found or mistakes is _designs:  # a simple slip is likelier than one like it
             found += mistakes(suspect)
     return found[:_MOST] or list(_far_centre(suspect))
+
+
+def _percentages(suspect: Suspect) -> Iterator[str]:
+    if suspect.basis.estimate().missing or not 0 < abs(suspect.basis.centre) <= 1:
+        return
+    shares = {name: one.times(1 / 100) for name, one in suspect.figures.items()}
+    if suspect.reading_that_fits(replace(suspect.claim, figures=shares), suspect.basis) is not None:
+        yield "It fits as a percentage, and may well be right: give it as a share, 0.28 for 28%."
 
 
 def _scales(suspect: Suspect) -> Iterator[str]:

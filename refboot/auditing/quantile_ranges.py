@@ -162,7 +162,7 @@ class Quantiles:
         def before(place: int) -> float:
             """The end comes before a value if `rank` of the replicates do."""
             share = distribution.cumulative[place] / distribution.total
-            return score_of(binomial_tail(rank, count, share)) / stretch
+            return score_of(binomial_tail(rank, count, share)) / (stretch if 0 < share < 1 else 1)
 
         def scores(low: float, high: float) -> tuple[float, float]:
             near = 1e-9 * self.gap_at(value)

@@ -108,6 +108,8 @@ def _explain_bootstrap(draft: Draft, claim: Claim, chosen: Judgement) -> None:
         if misfits:
             mistaken = partial(draft.evidence.mistaken, claim)
             texts = tuple(explain(Suspect(names, claim, chosen, draft.risk, mistaken)))
+            if texts and all(draft.findings[name].verdict != INCONSISTENT for name in names):
+                texts += ("That may be chance: the figure as reported is not ruled out.",)
             for name in names:
                 draft.findings[name] = replace(draft.findings[name], explanations=texts)
 

@@ -341,3 +341,22 @@ def test_a_p_value_for_another_null_is_not_called_inconsistent():
     assert audit.verdict == "undecided"
     assert "mistake" not in notes(audit)
     assert rb.audit(x, p_value="0.67").verdict == "inconsistent"
+
+
+def test_a_percentage_and_numpys_divisor_are_named():
+    shares = rb.audit([1] * 12 + [0] * 28, estimate="30.0", interval=("17.5", "45.0"))
+    assert all("percentage" in explanation(shares, name) for name in ("estimate", "low"))
+    spread = rb.audit(RECORD, "sd", estimate=f"{statistics.pstdev(RECORD):.4f}")
+    assert "psd" in explanation(spread, "estimate")
+
+
+def test_an_interval_that_does_not_fit_is_not_put_down_to_the_seed():
+    audit = rb.audit(RECORD, interval=("0.46", "0.54"))
+    assert "sqrt(B)" in explanation(audit, "low")
+    assert "excludes zero" in notes(audit)
+    assert "luck" not in notes(audit)
+
+
+def test_no_seed_takes_a_quantile_of_positive_means_below_zero():
+    audit = rb.audit([1, 2, 2, 3, 3, 3, 5, 8, 13, 20], interval=("3", None), level="0.3")
+    assert "zero" not in notes(audit)
