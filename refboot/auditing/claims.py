@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -140,7 +141,7 @@ def _figures(fields: Mapping[str, Any]) -> dict[str, Printed]:
     figures = {
         name: read_printed(fields[name], f"the {title}", is_share=name == "p_value")
         for name, title in FIGURES.items()
-        if name in fields and not (name in ENDS and is_infinite(fields[name]))
+        if name in fields and not (name in ENDS and is_infinite(fields[name], ENDS[name]))
     }
     if not figures:
         raise RefbootError(
@@ -201,8 +202,10 @@ def _one_of(choices: Iterable[str]) -> Callable[[object, str], str]:
 
 
 def _count(given: object, what: str, most: int = MAX_RESAMPLES) -> int:
-    if isinstance(given, str) and re.fullmatch(r"[0-9]{1,30}(\.0)?", given.strip()):
-        given = int(given.partition(".")[0])
+    """R writes 100000 as 1e+05, and pandas as 100000.0."""
+    text = str(given).strip() if isinstance(given, (str, float, Decimal)) else ""
+    if re.fullmatch(r"[0-9]{1,30}(\.[0-9]{0,30})?([eE]\+?[0-9]{1,2})?", text):
+        given = int(Fraction(text)) if Fraction(text).denominator == 1 else given
     return require_whole(what, given, 2, most)
 
 

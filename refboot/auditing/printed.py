@@ -93,10 +93,12 @@ def text_of(given: object, what: str) -> str:
     return text
 
 
-def is_infinite(given: object) -> bool:
-    if isinstance(given, str):
-        return given.translate(_TYPESET).strip(" +-").lower() in ("inf", "infinity", "\u221e")
-    return isinstance(given, float) and math.isinf(given)
+def is_infinite(given: object, sign: int) -> bool:
+    text = str(given) if isinstance(given, (str, float)) else ""
+    found = re.fullmatch(
+        r"([-+]?)\s*(inf|infinity|\u221e)", text.translate(_TYPESET).strip().lower()
+    )
+    return found is not None and (found[1] == "-") == (sign < 0)
 
 
 def _last_place(parts: re.Match[str]) -> int:

@@ -360,3 +360,15 @@ def test_an_interval_that_does_not_fit_is_not_put_down_to_the_seed():
 def test_no_seed_takes_a_quantile_of_positive_means_below_zero():
     audit = rb.audit([1, 2, 2, 3, 3, 3, 5, 8, 13, 20], interval=("3", None), level="0.3")
     assert "zero" not in notes(audit)
+
+
+@pytest.mark.parametrize("count", ["1e5", "100000.0", '"1e+05"'])
+def test_counts_as_r_and_pandas_write_them(count):
+    audit = rb.audit(RECORD, claims=f'[{{"standard_error": 0.70, "n_resamples": {count}}}]')[0]
+    assert audit["standard_error"].n_resamples == 100_000
+
+
+@pytest.mark.parametrize("interval", [("inf", "1.8"), ("-0.9", "-inf")])
+def test_an_infinite_end_on_the_wrong_side_is_not_an_open_one(interval):
+    with pytest.raises(rb.RefbootError, match="inf"):
+        rb.audit(RECORD, interval=interval)
