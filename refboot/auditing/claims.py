@@ -202,9 +202,9 @@ def _one_of(choices: Iterable[str]) -> Callable[[object, str], str]:
 
 
 def _count(given: object, what: str, most: int = MAX_RESAMPLES) -> int:
-    """R writes 100000 as 1e+05, and pandas as 100000.0."""
+    """R writes 100000 as 1e+05, and pandas as 100000.0. But 2.000 may be two thousand."""
     text = str(given).strip() if isinstance(given, (str, float, Decimal)) else ""
-    if re.fullmatch(r"[0-9]{1,30}(\.[0-9]{0,30})?([eE]\+?[0-9]{1,2})?", text):
+    if re.fullmatch(r"[0-9]{1,30}(\.0|(\.[0-9]{1,30})?[eE]\+?[0-9]{1,2})?", text):
         given = int(Fraction(text)) if Fraction(text).denominator == 1 else given
     return require_whole(what, given, 2, most)
 
