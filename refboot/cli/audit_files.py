@@ -24,9 +24,12 @@ _ALIASES = {
     **{"stat": "statistic", "se": "standard_error", "lower": "low", "upper": "high"},
     **{"p": "p_value", "resamples": "n_resamples", "b": "n_resamples", "seed": "rng"},
     **{"permutations": "n_permutations", "tool": "like", "name": "label"},
+    **{"std_error": "standard_error", "conf_low": "low", "conf_high": "high", "pval": "p_value"},
+    **{"conf_level": "level", "confidence_level": "level"},
 }
 _COLUMNS = [name for name in FIELDS if name not in ("interval", "scheme")]
-_ENDS = ("low", "high", "lower", "upper")
+_ENDS = {"low": "low", "lo": "low", "lower": "low", "high": "high", "hi": "high", "upper": "high"}
+_INTERVALS = {"ci", "interval"}
 _NEAR = 0.75
 _NUMBERS = (*FIGURES, "mean", "sd", "null", "level", "n", "n_resamples", "n_permutations")
 
@@ -62,7 +65,7 @@ def _has_title(text: str) -> bool:
 
 
 def _spelled(heading: str) -> str:
-    name = re.sub(r"[-\s]+", "_", heading.strip().lower())
+    name = re.sub(r"[-.\s]+", "_", heading.strip().lower())
     return _ALIASES.get(name, name)
 
 
@@ -71,13 +74,16 @@ def _is_field(heading: str) -> bool:
     name = _spelled(heading)
     if name in _COLUMNS:
         return True
-    near = get_close_matches(name, _COLUMNS, 1, _NEAR) or [
-        end for end in _ENDS if end in name.split("_")
-    ]
+    words = name.split("_")
+    near = get_close_matches(name, _COLUMNS, 1, _NEAR) or [_ENDS[at] for at in words if at in _ENDS]
     if near:
         raise RefbootError(
             f"unknown column {brief(heading)}; name it {near[0]} if it is that, or else something "
             "less like it"
+        )
+    if _INTERVALS.intersection(words):
+        raise RefbootError(
+            f"unknown column {brief(heading)}; give an interval as two columns, low and high"
         )
     remark(f"the column {brief(heading)} is no field of a claim, and was passed over")
     return False

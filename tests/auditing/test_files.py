@@ -126,6 +126,8 @@ def test_replicates_and_summaries_from_files(capsys, tmp_path):
     [
         ("se,metod\n0.7,bca", "unknown column 'metod'; name it method"),
         ("se,CI low\n0.7,1", "name it low"),
+        ("se,ci_hi\n0.7,1", "name it high"),
+        ('se,95% CI\n0.7,"[-9, 18]"', "two columns, low and high"),
         ("se;B\n0,7;2.000", "--decimal"),
         ("se,B\n0.7,2.000", "whole number"),
         ("se,standard_error\n0.7,0.7", "name each field once"),
@@ -141,7 +143,7 @@ def test_replicates_and_summaries_from_files(capsys, tmp_path):
         (json.dumps(stored(format_version=2)), "upgrade refboot"),
         (json.dumps(stored(intervals=None)), "None for 'intervals'"),
     ],
-    ids=range(16),
+    ids=range(18),
 )
 def test_a_bad_file_of_claims(capsys, tmp_path, content, message):
     path = tmp_path / "claims"
@@ -235,3 +237,13 @@ def test_any_damage_to_a_stored_result_is_judged_or_refused(result, choices, val
         part = part[key]
     part[key] = value
     audit_or_refuse({"data": SMALL}, json.dumps(record))
+
+
+def test_the_columns_of_a_tidy_table_from_r(capsys, tmp_path):
+    path = tmp_path / "claims.csv"
+    path.write_text("estimate,std.error,conf.low,conf.high,conf.level\n0.5,7.0,-0.6,1.6,0.9\n")
+    status, text = command(capsys, RECORD_FILE, "--claims", path, "--resamples", 10_000, "--json")
+    verdicts = {one["figure"]: one["verdict"] for one in json.loads(text)["audits"][0]["findings"]}
+    assert status == 1
+    assert verdicts.pop("standard_error") == "inconsistent"
+    assert verdicts == dict.fromkeys(["estimate", "low", "high"], "consistent")
