@@ -276,3 +276,10 @@ def test_many_strata_of_pairs_give_a_binomial_too():
     scheme = rb.Strata([row // 2 for row in range(200)])
     distribution = rb.exact_bootstrap([0, 1] * 100, "sum", scheme=scheme).distribution
     assert distribution.weights == [math.comb(200, count) for count in range(201)]
+
+
+def test_several_sums_of_eight_rows_keep_to_their_own_fields():
+    x, y = [0.5, 0.8, 1.5, 0.4, 0.6, 1.3, 0.1, 0.4], [0.7, 1.3, 1.6, 0.9, 4.0, 1.3, 2.2, 1.2]
+    # From numpy.corrcoef on each of the 6,435 multisets, with multinomial weights.
+    found = rb.exact_bootstrap({"x": x, "y": y}, "corr").standard_error
+    assert found == pytest.approx(0.34469758760136304, rel=1e-13)
