@@ -43,6 +43,11 @@ class Column:
         return [to_plane(joined[place::digits]) for place in range(digits)]
 
     @cached_property
+    def tops(self) -> list[int]:
+        """The largest byte of each plane."""
+        return list(map(max, self.planes))
+
+    @cached_property
     def running(self) -> Column:
         """The sum of the values before each unit."""
         return Column(list(accumulate(self.values, initial=0)))
@@ -68,8 +73,8 @@ class Part(Protocol):
     def draws(self) -> int:
         """How many in each resample."""
 
-    def sums(self, planes: Sequence[bytes]) -> Sequence[int]:
-        """Each resample's total of the numbers that have these digits."""
+    def sums(self, column: Column) -> Sequence[int]:
+        """Each resample's total of the distances from the column's origin."""
 
     def strings(self, plane: bytes) -> Iterable[bytes]:
         """Each resample's bytes, in the same order for any plane. Zeros may be added."""
@@ -98,8 +103,8 @@ class Lanes(NamedTuple):
         matrix, read = struct.iter_unpack(f"{self.width}s", self._look_up(plane)), int.from_bytes
         return (read(row, "little") for (row,) in matrix)
 
-    def sums(self, planes: Sequence[bytes]) -> Sequence[int]:
-        return add_planes(map(self.rows, planes), self.draws, self.width)
+    def sums(self, column: Column) -> Sequence[int]:
+        return add_planes(map(self.rows, column.planes), column.tops, self.draws, self.width)
 
     def strings(self, plane: bytes) -> Iterable[bytes]:
         matrix, width = bytes(self._look_up(plane)), self.width
@@ -120,8 +125,9 @@ class Pages(NamedTuple):
     def _look_up(self, plane: bytes) -> bytes:
         return b"".join(map(bytes.translate, self.chunks, cycle(_tables(plane, self.firsts))))
 
-    def sums(self, planes: Sequence[bytes]) -> Sequence[int]:
-        return join_digits([add_strings(self.strings(plane), self.draws) for plane in planes], 8)
+    def sums(self, column: Column) -> Sequence[int]:
+        digits = [add_strings(self.strings(plane), self.draws) for plane in column.planes]
+        return join_digits(digits, 8)
 
     def strings(self, plane: bytes) -> Iterable[bytes]:
         return map(itemgetter(0), struct.iter_unpack(f"{self.draws}s", self._look_up(plane)))
@@ -158,7 +164,7 @@ class Packed(NamedTuple):
     def sums(self, column: Column) -> Sequence[int]:
         if column.digits > _MOST_PLANES:
             return Listed([self.units(resample) for resample in range(self.width)]).sums(column)
-        totals, *others = (part.sums(column.planes) for part in self.parts)
+        totals, *others = (part.sums(column) for part in self.parts)
         for other in others:
             totals = list(map(add, totals, other))
         origin = column.origin * sum(part.draws for part in self.parts)

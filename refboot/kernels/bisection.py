@@ -16,7 +16,7 @@ from ..expressions.aggregated import Term
 from ..expressions.ranks import Span
 from ..numeric.vectors import Scaled
 from .batches import Column, Lanes, pick, to_plane
-from .lanes import ByteLanes, add_planes, places_of
+from .lanes import ByteLanes, add_planes, pack, places_of
 from .units import NO_ROW, Units
 from .windows import window
 
@@ -82,10 +82,10 @@ class Bisection:
         """The weighted sum of the rank + 1 least draws: those whose code is at most that at the
         rank, less the ties that are too many."""
         byte_lanes, column, width = ByteLanes(lanes.width), self._column, lanes.width
-        flags = list(byte_lanes.at_most(rows, int.from_bytes(codes, "little")))
+        flags = [above ^ byte_lanes.flags for above in byte_lanes.above(rows, pack(codes))]
         masks = [flag - (flag >> 7) | flag for flag in flags]
         masked = (map(and_, lanes.rows(plane), masks) for plane in column.planes)
-        sums = add_planes(masked, len(rows), width)
+        sums = add_planes(masked, column.tops, len(rows), width)
         counts = byte_lanes.unpack(sum(flags) >> 7)
         weight, origin = self.prefixes[rank], column.origin
         return [
@@ -123,9 +123,8 @@ class _Search:
 
 def _least_code(rows: list[int], lanes: ByteLanes, rank: int, floor: int, bits: int) -> int:
     """The code at `rank`, which is at least `floor`. The last one in reach means "or more"."""
-    room = lanes.ones * (255 - rank)
+    room = lanes.ones * (256 - (len(rows) - rank))  # carries if at most `rank` are not above
     for bit in reversed(range(bits)):
-        counts = sum(lanes.at_most(rows, floor + (lanes.ones << bit) - lanes.ones)) >> 7
-        too_few = lanes.carries(counts, room) ^ lanes.ones
-        floor += too_few << bit
+        above = sum(lanes.above(rows, floor + (lanes.ones << bit) - lanes.ones)) >> 7
+        floor += lanes.carries(above, room) << bit
     return floor

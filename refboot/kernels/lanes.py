@@ -10,7 +10,7 @@ import struct
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, repeat
-from operator import and_, sub
+from operator import add, and_
 from typing import Union
 
 Bytes = Union[bytes, bytearray]
@@ -35,18 +35,47 @@ def unpack_words(lanes: int, width: int) -> Sequence[int]:
     return struct.unpack(f"<{width}Q", lanes.to_bytes(8 * width, "little"))
 
 
-def add_planes(planes: Iterable[Iterator[int]], draws: int, width: int) -> Sequence[int]:
-    """Each lane's total, given `draws` rows of byte lanes for each digit in base 256."""
-    sums = [list(_even_and_odd_sums(rows, width)) for rows in planes]
+def add_planes(
+    planes: Iterable[Iterator[int]], tops: Sequence[int], draws: int, width: int
+) -> Sequence[int]:
+    """Each lane's total, given `draws` rows of byte lanes for each digit in base 256, and the
+    largest value that each digit takes."""
+    sums = [list(_even_and_odd_sums(_merged(rows, top), width)) for rows, top in zip(planes, tops)]
     per_word = (64 - draws.bit_length()) // 8
-    groups = [sums[first : first + per_word] for first in range(0, len(sums), per_word)]
-    return join_digits([_add_in_words(group, draws, width) for group in groups], 8 * per_word)
+    groups = [slice(first, first + per_word) for first in range(0, len(sums), per_word)]
+    totals = [
+        _add_in_words(sums[group], draws * pack(bytes(tops[group])), width) for group in groups
+    ]
+    return join_digits(totals, 8 * per_word)
 
 
-def _add_in_words(sums: list[list[tuple[int, int]]], draws: int, width: int) -> Sequence[int]:
-    """A total needs a word of several bytes. So totals[phase] holds only the lanes phase,
-    phase + size, phase + 2 size, ..., each with the room of those in between."""
-    size, code = (4, "I") if draws.bit_length() + 8 * len(sums) <= 32 else (8, "Q")
+def _merged(rows: Iterator[int], top: int) -> Iterator[int]:
+    """Fewer rows with the same sum: 255 // top of them can be added without leaving a byte."""
+    together = 255 // max(1, top)
+    if together == 1:
+        return rows
+    return (sum(islice(rows, together - 1), first) for first in rows)
+
+
+def _even_and_odd_sums(rows: Iterator[int], width: int) -> Iterator[tuple[int, int]]:
+    """For 256 rows at a time, the sums of the even lanes and of the odd ones, in 16 bits each.
+
+    The even lanes are added alone, so each has an empty byte above it to overflow into. The sum
+    of the whole rows less that sum is the sum of the odd lanes, which have the same room.
+    """
+    even_lanes = every_lane(b"\xff\0", (width + 1) // 2)
+    for whole in rows:
+        even = whole & even_lanes
+        for row in islice(rows, ROWS_PER_SUM - 1):
+            whole += row
+            even += row & even_lanes
+        yield even, whole - even >> 8
+
+
+def _add_in_words(sums: list[list[tuple[int, int]]], largest: int, width: int) -> Sequence[int]:
+    """A total of up to `largest` needs a word of several bytes. So totals[phase] holds only the
+    lanes phase, phase + size, phase + 2 size, ..., each with the room of those in between."""
+    size, code = (2, "H") if largest < 2**16 else (4, "I") if largest < 2**32 else (8, "Q")
     words = -(-width // size)
     low_halves = every_lane(b"\xff\xff".ljust(size, b"\0"), words)
     totals = [0] * size
@@ -60,18 +89,6 @@ def _add_in_words(sums: list[list[tuple[int, int]]], draws: int, width: int) -> 
         lanes[phase::size] = struct.unpack(f"<{words}{code}", total.to_bytes(len(lanes), "little"))
     del lanes[width:]
     return lanes
-
-
-def _even_and_odd_sums(rows: Iterator[int], width: int) -> Iterator[tuple[int, int]]:
-    """For 256 rows at a time, the sums of the even lanes and of the odd ones, in 16 bits each.
-
-    The even lanes are added alone, so each has an empty byte above it to overflow into. The sum
-    of the whole rows less that sum is the sum of the odd lanes, which have the same room.
-    """
-    even_lanes = every_lane(b"\xff\0", (width + 1) // 2)
-    while group := list(islice(rows, ROWS_PER_SUM)):
-        even = sum(map(and_, group, repeat(even_lanes)))
-        yield even, sum(group) - even >> 8
 
 
 def join_digits(digits: Sequence[Sequence[int]], bits: int) -> Sequence[int]:
@@ -101,12 +118,13 @@ class ByteLanes:
         self.flags = self.ones << 7
         self._upper_bits = self.ones * 0xFE
 
-    def at_most(self, rows: Iterable[int], limit: int) -> Iterable[int]:
-        """For each row, flags where it is at most `limit`. All lanes must be below 128.
+    def above(self, rows: Iterable[int], limit: int) -> Iterable[int]:
+        """For each row, flags where it exceeds `limit` modulo 128. Rows' lanes must be below 128.
 
-        128 + limit - row never borrows from the next lane, and keeps its top bit if row <= limit.
+        row + (127 - limit) never carries into the next lane, and reaches 128 if row > limit.
         """
-        return map(and_, map(sub, repeat(limit | self.flags), rows), repeat(self.flags))
+        room = ~limit & (self.flags - self.ones)
+        return map(and_, map(add, rows, repeat(room)), repeat(self.flags))
 
     def carries(self, left: int, right: int) -> int:
         """1 in each lane where left + right exceeds 255: the top bit of their average."""

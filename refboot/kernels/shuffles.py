@@ -10,7 +10,7 @@ from ..streams.draws import Shuffle
 from ..streams.shake import Shake, insertion_picks
 from ..streams.shake_bytes import PAGE, Source
 from ..streams.shake_large import bucket_count, bucket_labels, shuffled_bucket
-from .batches import Batch, Lanes, Packed, add_strings
+from .batches import Batch, Column, Lanes, Packed, add_strings
 from .lanes import ByteLanes, count_ones, join_digits, pack, places_of
 from .sources import PACKED_DRAWS, Batches, block_runs
 from .units import NO_ROW, Units
@@ -110,8 +110,9 @@ class _Chosen(NamedTuple):
     size: int
     draws: int
 
-    def sums(self, planes: Sequence[bytes]) -> Sequence[int]:
-        return join_digits([add_strings(self.strings(plane), self.size) for plane in planes], 8)
+    def sums(self, column: Column) -> Sequence[int]:
+        digits = [add_strings(self.strings(plane), self.size) for plane in column.planes]
+        return join_digits(digits, 8)
 
     def strings(self, plane: bytes) -> Iterable[bytes]:
         entries = pack(plane)
