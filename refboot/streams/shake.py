@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice, repeat
+from typing import Any
 
 from ..numeric.errors import RefbootError, brief, require_whole
 from .draws import Draw, Indices, Plan, Row, Uniforms
@@ -25,22 +26,18 @@ MIN_BLOCK, NESTED_BLOCK, MAX_BLOCK = 16, 128, 1024
 @dataclass(frozen=True)
 class Shake:
     seed: int
-    path: str = ""
+    path: str = ""  # such as "/audit", for draws that no caller's seed can share
     max_block: int = MAX_BLOCK  # NESTED_BLOCK in the short inner runs of a nested bootstrap
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", require_whole("a shake seed", self.seed, 0, MAX_SEED))
         if not isinstance(self.path, str) or self.path[:1] not in ("", "/"):
-            raise RefbootError(f"a substream's path is like '/label', not {brief(self.path)}")
+            raise RefbootError(f"a shake path is like '/label', not {brief(self.path)}")
         if self.max_block not in (NESTED_BLOCK, MAX_BLOCK):
             raise RefbootError("the size of a shake block is not a setting; leave out max_block")
 
     def __str__(self) -> str:
         return f"shake:{self.seed}{self.path}"
-
-    def substream(self, label: str) -> Shake:
-        """An independent stream, for a nested run."""
-        return Shake(self.seed, f"{self.path}/{label}")
 
     def source(self, entry: int, block: int) -> Source:
         return Source(f"{self.seed}{self.path}:{entry}:{block}:")
@@ -52,12 +49,13 @@ class Shake:
 
     def rows(self, plan: Plan, start: int, stop: int, total: int) -> Iterator[Row]:
         entries = [
-            self._entry(entry, draw, size, start)
+            self.entry_draws(entry, draw, size, start)
             for entry, (draw, size) in enumerate(zip(plan, self.block_sizes(plan)))
         ]
         return islice(zip(*entries) if entries else repeat(()), stop - start)
 
-    def _entry(self, entry: int, draw: Draw, size: int, start: int) -> Iterator[Sequence[float]]:
+    def entry_draws(self, entry: int, draw: Draw, size: int, start: int) -> Iterator[Sequence[Any]]:
+        """For one entry of the plan, in blocks of `size`: resample `start` and all after it."""
         first, skipped = divmod(start, size)
         for block in count(first):
             yield from _block(self.source(entry, block), draw, size, skipped)
@@ -80,7 +78,7 @@ def _block(source: Source, draw: Draw, size: int, skipped: int) -> Iterator[Sequ
     if isinstance(draw, Uniforms):
         words = source.read("uniforms", 8 * draw.count * size)
         firsts = range(8 * draw.count * skipped, len(words), 1024)
-        uniforms = chain.from_iterable(_uniforms(words[first : first + 1024]) for first in firsts)
+        uniforms = chain.from_iterable(uniforms_of(words[at : at + 1024]) for at in firsts)
         return (list(islice(uniforms, draw.count)) for _ in places)
     if isinstance(draw, Indices) and draw.size <= PAGE:
         matrix = small_indices(source, draw, size)
@@ -95,7 +93,7 @@ def _block(source: Source, draw: Draw, size: int, skipped: int) -> Iterator[Sequ
     return iter([list(islice(large_shuffle(source, draw.size), draw.count))])
 
 
-def _uniforms(words: bytes) -> list[float]:
+def uniforms_of(words: bytes) -> list[float]:
     """The midpoints of 2^52 equal cells, chosen by the top bits of little-endian 64-bit words."""
     return [(word >> 11 | 1) * 2.0**-53 for word in struct.unpack(f"<{len(words) // 8}Q", words)]
 

@@ -10,8 +10,9 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, count, repeat
-from operator import add, itemgetter
+from operator import add, gt, itemgetter
 from typing import NamedTuple
 
 from .draws import Indices
@@ -61,7 +62,7 @@ def sparse_indices(source: Source, size: int) -> Iterator[int]:
 
 def paged_indices(source: Source, size: int) -> Iterator[int]:
     """Endless independent draws from 0 .. size-1."""
-    return filter(size.__gt__, _walks(source, root(size), size))
+    return filter(partial(gt, size), _walks(source, root(size), size))
 
 
 def _walks(source: Source, node: Node, size: int) -> Iterator[int]:

@@ -84,6 +84,20 @@ def test_sums_that_fill_every_lane(size, bits):
     assert_same(data, "sum(x)", Ordinary(), 1, count=5)
 
 
+@pytest.mark.parametrize("top", [0, 1, 85, 86, 127, 128, 255, 256, 257, 2**24 - 1, 2**24, 2**56])
+@pytest.mark.parametrize("draws", [1, 255, 256, 257, 800])
+def test_totals_at_the_edge_of_a_byte_and_of_each_word(top, draws):
+    data = {"x": [0] + [top] * 255}  # a third of resamples of 256 draw nothing but the top
+    assert_same(data, "sum(x)", Ordinary(draws), 1, count=9)
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 256, 300])
+def test_stationary_blocks_restart_where_the_uniforms_say(length):
+    data = {"a": column(300, 40, 1), "b": column(310, 40, 2)}
+    scheme = Blocks(length, "stationary")
+    assert_same(data, "sum(a) - sum(b)", scheme, 1, start=1010, count=20, paired=False)
+
+
 @pytest.mark.parametrize("size", [9, 200, 600])
 def test_every_aggregate(size):
     assert_same(table(size), SUMS + RANKS, Ordinary(), 2)

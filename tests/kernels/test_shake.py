@@ -77,10 +77,10 @@ def test_neighbours_are_independent_within_and_between_resamples(size):
     assert_uniform(((one[-1], other[0]) for one, other in zip(found, found[1:])), 100)
 
 
-def test_small_seeds_entries_and_substreams_are_independent():
+def test_small_seeds_entries_and_paths_are_independent():
     draw = Indices(10, 3000)
     first, second = next(Shake(1).rows([draw, draw], 0, 1, 1))
-    (nested,) = next(Shake(1).substream("a").rows([draw], 0, 1, 1))
+    (nested,) = next(Shake(1, "/a").rows([draw], 0, 1, 1))
     (alone,) = rows(draw, 1)
     for pairs in (zip(first, second), zip(alone, nested), zip(alone, rows(draw, 1, seed=2)[0])):
         assert_uniform(pairs, 100)
