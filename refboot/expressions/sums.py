@@ -10,18 +10,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial, reduce
 from operator import mul
+from typing import NamedTuple
 
-from ..numeric.arithmetic import divide, multiply, power, scale, signs, square_root, subtract
+from ..numeric.arithmetic import divide, multiply, power, scale, square_root, subtract
 from ..numeric.exact import Number, root
 from ..numeric.vectors import Floats, Scaled, Vector, constant
 
 
-@dataclass(frozen=True)
-class SumAggregate:
+class SumAggregate(NamedTuple):
     name: str
     definition: Callable[..., Number]  # of one Scaled for each column, with at least one row
     monomials: tuple[tuple[int, ...], ...]  # (2, 0) is x^2 and (1, 1) is xy
@@ -154,7 +153,8 @@ def _kurtosis_from(n: Vector, *sums: Vector) -> Vector:
 
 def _over_roots(tops: Vector, bottoms: Vector) -> Floats:
     sizes = square_root(divide(multiply(tops, tops), bottoms)).values
-    return Floats([-size if sign == -1 else size for size, sign in zip(sizes, signs(tops))])
+    signed = tops.values if isinstance(tops, Floats) else tops.numerators
+    return Floats([-size if top < 0 else size for size, top in zip(sizes, signed)])
 
 
 _POWERS = ((1,), (2,), (3,), (4,))

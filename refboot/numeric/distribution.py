@@ -13,12 +13,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, repeat
-from typing import Any
+from typing import TypeVar
 
 from .errors import RefbootError
 from .exact import Number, root, to_float, to_fraction
 from .moments import moments
 from .vectors import Floats, Ratios, Scaled, Vector, settle
+
+Key = TypeVar("Key", int, float)
 
 
 @dataclass(frozen=True, repr=False)
@@ -109,17 +111,26 @@ class Distribution:
 def tally(values: Vector, weights: Sequence[int] | None = None) -> Distribution:
     """The distribution of defined values in any order; each counts once unless weighted."""
     values = settle(values)
-    keys: Sequence[Any] = values.numerators if isinstance(values, Scaled) else values.floats()
+    if isinstance(values, Scaled):
+        distinct, totals = _counted(values.numerators, weights)
+        return Distribution(Scaled(distinct, values.denominator), totals)
+    unrounded = (values, weights) if isinstance(values, Ratios) else None
+    if weights is None:  # floats seldom tie, so they are best sorted before they are counted
+        counts = Counter(sorted(values.floats()))
+        return Distribution(Floats(list(counts)), list(counts.values()), unrounded)
+    rounded, totals = _counted(values.floats(), weights)
+    return Distribution(Floats(rounded), totals, unrounded)
+
+
+def _counted(keys: Sequence[Key], weights: Sequence[int] | None) -> tuple[list[Key], list[int]]:
+    """The distinct keys in order, and the weight of each."""
     totals = Counter(keys if weights is None else ())
     for key, weight in zip(keys, weights or ()):
         totals[key] += weight
-    distinct = sorted(totals)
-    is_untied = weights is None and len(distinct) == len(keys)
-    ordered_weights = [1] * len(keys) if is_untied else [totals[key] for key in distinct]
-    if isinstance(values, Scaled):
-        return Distribution(Scaled(distinct, values.denominator), ordered_weights)
-    unrounded = (values, weights) if isinstance(values, Ratios) else None
-    return Distribution(Floats(distinct), ordered_weights, unrounded)
+    if weights is None and len(totals) == len(keys):
+        return sorted(totals), [1] * len(keys)
+    distinct = sorted(set(totals))  # a set of close integers is nearly in order already
+    return distinct, list(map(totals.__getitem__, distinct))
 
 
 def _split_exactly(ratios: Ratios, weights: Sequence[int] | None, at: Fraction) -> tuple[int, int]:

@@ -20,16 +20,12 @@ def moments(values: Vector, order: int, weights: Sequence[int] | None = None) ->
         raw = _exact_power_means(values.numerators, order, weights)
     else:
         origin, unit, raw = _rounded_power_means(values.floats(), order, weights)
-    mean = raw[1]
-    central = [
-        sum(
-            math.comb(power, part) * raw[part] * (-mean) ** (power - part)
-            for part in range(power + 1)
-        )
-        * unit**power
-        for power in range(2, order + 1)
-    ]
-    return [origin + mean * unit, *central]
+    mean, central = raw[1], []
+    for _ in range(order):
+        # After k rounds, raw[j] is the average of (value - mean)^k value^j.
+        raw = [higher - mean * lower for lower, higher in zip(raw, raw[1:])]
+        central.append(raw[0])
+    return [origin + mean * unit, *(central[k - 1] * unit**k for k in range(2, order + 1))]
 
 
 def _exact_power_means(
