@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Union
+from typing import Any, NamedTuple, Union
 
 from ..expressions.binding import bind
 from ..expressions.formulas import UNNAMED, aggregate_calls, read_statistic, row_names
@@ -20,8 +19,7 @@ Several = Union[list[str], tuple[str, ...], Mapping[str, OneStatistic]]
 Statistics = Union[OneStatistic, Sequence[OneStatistic], Mapping[str, OneStatistic]]
 
 
-@dataclass(frozen=True)
-class Prepared:
+class Prepared(NamedTuple):
     samples: Samples
     statistics: tuple[Statistic, ...]
     texts: tuple[str | None, ...]  # of each statistic; None for a callable

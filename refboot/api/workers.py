@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from .execution import Progress
 
@@ -11,8 +10,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 
-@dataclass(frozen=True)
-class Workers:
+class Workers(NamedTuple):
     """A result keeps these for the second run that a studentized interval takes."""
 
     executor: Executor | None = None

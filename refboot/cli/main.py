@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import re
@@ -38,6 +40,8 @@ _STATUSES = "exit status: 0 done or passed, 1 failed, 2 bad call or input, 3 not
 
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
+    if sys.implementation.name == "cpython":
+        atexit.register(gc.freeze)  # its collections at exit take a tenth of a short run
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

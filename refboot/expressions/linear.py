@@ -7,9 +7,9 @@ forms and its whole distribution is a convolution.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial, reduce
+from typing import NamedTuple
 
 from ..numeric.arithmetic import add, scale, square_root
 from ..numeric.errors import RefbootError
@@ -27,8 +27,7 @@ _Weights = dict[Node, Fraction]
 _ONE = Call("1", ())  # stands for the constant part
 
 
-@dataclass(frozen=True)
-class Linear:
+class Linear(NamedTuple):
     """On a resample, the statistic is `offset` plus the contributions of the rows drawn."""
 
     offset: Fraction

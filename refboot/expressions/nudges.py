@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..numeric.reading import DOUBLE, is_float, may_be_rounded, narrow_rounding, rounding_of
 from ..numeric.vectors import Scaled
@@ -20,8 +19,7 @@ _MARGIN = 8
 _UNIT = 2**80
 
 
-@dataclass(frozen=True)
-class Nudge:
+class Nudge(NamedTuple):
     """Each value shrinks by its own random share, of at most `steps` times the amplitude."""
 
     pattern: int

@@ -6,10 +6,10 @@ A linear statistic adds up independent draws, so means and variances add up too.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from operator import mul
+from typing import NamedTuple
 
 from ..expressions.aggregated import Term
 from ..expressions.linear import linear_form
@@ -25,8 +25,7 @@ Moments = tuple[Fraction, Fraction]  # the mean and the variance
 COVARIANCES = {"var": 1, "cov": 1, "pvar": 0}  # by how much the divisor falls short of the count
 
 
-@dataclass(frozen=True)
-class Summands:
+class Summands(NamedTuple):
     """The statistic is `offset` plus, for each part, `count` independent draws from its values."""
 
     offset: Fraction

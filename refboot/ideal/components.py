@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from ..expressions.aggregated import Aggregated, Term
 from ..resampling.pools import Pool
 from .urns import Space, Urn
 
 
-@dataclass(frozen=True)
-class Component:
+class Component(NamedTuple):
     places: Sequence[int]  # of its terms among the statistic's
     terms: Sequence[Term]
     pools: Sequence[Pool]

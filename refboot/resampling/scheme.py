@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from ..expressions.table import Resample, Samples
 from ..numeric.errors import RefbootError
@@ -13,8 +13,7 @@ from ..streams.draws import Indices, Plan, Row, Stream
 from .pools import Pool, gather
 
 
-@dataclass(frozen=True)
-class Design:
+class Design(NamedTuple):
     """A scheme applied to particular samples."""
 
     plan: Plan
