@@ -144,8 +144,8 @@ class DataBasis(Basis):
             quantiles, share = self.reference.quantiles, self.reference.undefined_share
             yield from self._read_off(defined, quantiles)
             if self.has_poles and share:  # R leaves x / 0 out, but NumPy sorts it with the rest
-                for detail, ends in self._read_off(defined, replace(quantiles, infinite=share)):
-                    yield Variant(", ".join(filter(None, [detail, "infinite values kept"])), ends)
+                for detail, kept in self._read_off(defined, replace(quantiles, infinite=share)):
+                    yield Variant(", ".join(filter(None, [detail, "infinite values kept"])), kept)
 
     def _read_off(self, request: Request, quantiles: Quantiles) -> Iterator[Variant]:
         """The methods whose ends are quantiles of the replicates."""

@@ -66,9 +66,11 @@ def read_printed(given: object, what: str, is_share: bool = False) -> Printed:
     if parts["relation"]:
         low, high = (Fraction(0), value) if "<" in parts["relation"] else (value, Fraction(1))
         return Printed(text, to_float(value), to_float(low), to_float(high), True)
-    low, high = to_float(value - half), to_float(value + half)
     is_round = re.fullmatch("[-+]?[1-9]0+", parts["number"]) and not parts["percent"]
-    return Printed(text, to_float(value), low, high, coarse=_coarse(value) if is_round else None)
+    coarse = _coarse(value) if is_round else None
+    return Printed(
+        text, to_float(value), to_float(value - half), to_float(value + half), False, coarse
+    )
 
 
 def _coarse(value: Fraction) -> tuple[float, float]:
