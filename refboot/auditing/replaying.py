@@ -69,12 +69,20 @@ def search(claim: Claim, bases: Sequence[DataBasis], risk: float) -> Search:
     wanted = [name for name in RANDOM_FIGURES if name in claim.figures]
     runs, counts = _Runs(claim), []
     some: dict[frozenset[str], Match] = {}
+    whole: list[Search] = []
     for found in runs.candidates(bases):
+        # Another method on the same run may give the ends without the help of split ties.
+        if whole and whole[0].match and found.setting is not whole[0].match.setting:
+            break
         counts.append(found.count)
         if len(found.figures) == len(wanted):
-            return Search(found, _chance(found, claim, counts, risk), len(counts), False)
-        if found.figures:
+            whole.append(Search(found, _chance(found, claim, counts, risk), len(counts), False))
+            if found.ways == 1:
+                break
+        elif found.figures:
             some.setdefault(frozenset(found.figures), found)
+    if whole:
+        return min(whole, key=lambda each: each.chance)
     # Any subset of the figures could have been the one to match.
     chances = {
         names: min(1.0, 2 ** len(wanted) * _chance(found, claim, counts, risk))

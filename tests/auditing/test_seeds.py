@@ -108,3 +108,15 @@ def test_digits_are_no_evidence_where_unrelated_seeds_agree_exactly(data, statis
     audit = rb.audit(data, name, **{figure: printed(0)}, n_resamples=100, rng="python:0")
     assert audit.replay.coincidence > 1 / 200
     assert audit.verdict != "reproduced"
+
+
+def test_a_method_that_gives_the_very_ends_is_preferred_to_one_that_needs_split_ties():
+    ones = (11, 12, 14, 17, 18, 23, 25)
+    data = {"a": [int(row in ones) for row in range(30)], "b": [0, 0, 0]}
+    figures = {"standard_error": "0.077282212", "interval": ("0.066666667", "0.36666667")}
+    audit = rb.audit(data, "mean(a) - mean(b)", **figures, rng=76, n_resamples=1000)
+    assert (audit.verdict, audit.replay.like, audit.replay.method) == (
+        "reproduced",
+        "scipy",
+        "basic",
+    )
