@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import signal
 import sys
 
 from ..conformance.checking import DEFAULT_TIMEOUT, check
 from ..conformance.declarations import DOMAINS, METHODS, SCHEMES, STATISTICS, Declarations
 from ..conformance.findings import FAILED, PASSED
 from ..conformance.result import STOPPED, UNDECIDED
+from ..conformance.session import is_selected
 from ..conformance.suite import case_ids
 from ..numeric.errors import RefbootError
 from ..report.document import printable
@@ -62,12 +64,16 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.scheme,
     )
     if arguments.list:
-        print("\n".join(case_ids(declared)))
+        for name in case_ids(declared):
+            if is_selected(name, arguments.only, arguments.skip):
+                print(name)
         return 0
     if not arguments.command:
         raise RefbootError(
             "give the adapter's command after --, as in: refboot check -- node my.js"
         )
+    # The adapter has a session of its own, so it would outlive an abrupt end of this process.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     result = check(
         arguments.command,
         **vars(declared),

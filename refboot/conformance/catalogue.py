@@ -19,6 +19,7 @@ ODD = (31, 8, 251, 74, 19, 132, 45)
 SMALL = (1, 2, 3, 4, 6, 9, 15, 41)
 PARTNER = (1, 2, 3, 4, 5, 8, 14, 38)
 TIED = (1, 2, 3, 4, 5, 5, 5, 6, 7, 8, 20)
+THREE_VALUES = (3, 32, 74) * 10 + (3,)
 MIXED = (0, -57, 14, 14, 203, -8, 0, 31, 14, -22, 89, 5, -3)
 
 _TENTH = Fraction(1, 10)
@@ -92,6 +93,9 @@ def _samples() -> list[Design]:
         Design("sample", "size-101", _exponential(101, 10), 1237, 3, methods=("percentile", "bca")),
         Design("sample", "size-301", _exponential(301, 5), 1500, 2),
         Design("sample", "size-1201", _ones(400, 1201), 1300, unit=Fraction(100)),
+        # Pivots have a small exact law only with few rows or few values. This has enough rows to
+        # show an interval that does not narrow as the data grow.
+        Design("sample", "three-values", THREE_VALUES, 1000, methods=("studentized",)),
         *_levels(base),
         replace(sized, name="few-resamples", resamples=100, calls=300, level=0.8),
         replace(

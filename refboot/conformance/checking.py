@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +18,9 @@ from .result import STOPPED, UNDECIDED, CheckResult
 from .session import DEFAULT_LEVEL, Session, matches
 
 DEFAULT_TIMEOUT = 30.0
-_NO_OWN_FAULT = ((), ("wrong-method",))
+_OTHER_METHOD = "wrong-method"
+_IN_A_FORMULA = ("acc-", "z0-", "pivot-")
+_MOST = 0.7
 _FIRST_CASES = ("sample.*.skewed", "sample.*.scores-100", "sample.*.odd")
 
 
@@ -68,13 +70,13 @@ def check(
         "strict": bool(strict),
     }
     settings |= {"only": session.only, "skip": session.skip, "expected_failures": expected}
-    notes = _notes(findings, expected, progress.pooled)
     return CheckResult(
         findings,
         progress.conventions,
         tuple(progress.power),
-        notes,
+        (*progress.notes, *_stale(findings, expected)),
         progress.stopped,
+        progress.undecided,
         declared,
         settings,
     )
@@ -103,19 +105,59 @@ def check_function(
     def run(name: str, **changes: Any) -> CheckResult:
         return check(adapter_of(function), method=name, **{**fixed, **options, **changes})
 
-    first = run(method or METHODS[0])
-    if method or first.verdict in (UNDECIDED, STOPPED) or first.faults[:1] not in _NO_OWN_FAULT:
+    return run(method) if method else _best_fit(run)
+
+
+def _best_fit(run: Callable[..., CheckResult]) -> CheckResult:
+    """The true method is among those tried, so trying several adds nothing to the risk."""
+    first = run(METHODS[0])
+    if first.verdict in (UNDECIDED, STOPPED) or _own_fault(first):
         return first
-    # The true method is among those tried, so trying several adds nothing to the risk.
+    results = [first]
     screen = {"only": _screening(first), "skip": (), "expected_failures": ()}
-    others = (run(name) for name in METHODS[1:] if screen["only"] and run(name, **screen))
-    found = first or next(filter(None, others), first)
-    if not found:
-        note = "No method was declared and none of the usual ones fits; this is for percentile."
-        return replace(first, notes=(*first.notes, note))
+    for name in METHODS[1:] if screen["only"] else ():
+        if not results[-1].passed and _is_plausible(run(name, **screen)):
+            results.append(run(name))
+    found = results[-1]
+    if not found.passed:
+        return _as_closest(next(filter(_is_plausible, results[1:]), first))
     if not any(power.level_caught for power in found.power):
         return found  # with no ends, every method is the same
-    return replace(found, conventions={"method": str(found.declared.method), **found.conventions})
+    name, notes = str(found.declared.method), found.notes
+    if found is not first:
+        notes += (
+            f"It fails as a percentile interval and passes as {name}. A faulty interval can "
+            "resemble another method, so if it is not meant to be that, declare the method.",
+        )
+    return replace(found, conventions={"method": name, **found.conventions}, notes=notes)
+
+
+def _own_fault(result: CheckResult) -> str | None:
+    return next((fault for fault in result.faults[:1] if fault != _OTHER_METHOD), None)
+
+
+def _is_plausible(result: CheckResult) -> bool:
+    """Whether the method fits as it is, or with one fault that accounts for most failures.
+
+    To guess both a method and a slip in its own formula would fit almost anything, and so would
+    any fault within the wide allowances of the studentized cases.
+    """
+    fault, failures = _own_fault(result), result.failures
+    if not fault or fault.startswith(_IN_A_FORMULA) or result.declared.method == "studentized":
+        return result.passed
+    return sum(each.fault == fault for each in failures) > _MOST * len(failures)
+
+
+def _as_closest(result: CheckResult) -> CheckResult:
+    """No method was asked for, so being of another kind is not the fault."""
+    findings = tuple(
+        replace(each, fault=None) if each.fault == _OTHER_METHOD else each
+        for each in result.findings
+    )
+    note = "No method was declared and none of the usual ones fits; this is for {}."
+    return replace(
+        result, findings=findings, notes=(*result.notes, note.format(result.declared.method))
+    )
 
 
 def _screening(first: CheckResult) -> list[str]:
@@ -159,15 +201,8 @@ def _graded(finding: Finding, strict: bool, expected: Sequence[str]) -> Finding:
     return replace(finding, status=FAILED) if strict and finding.status == WARNING else finding
 
 
-def _notes(findings: Sequence[Finding], expected: Sequence[str], pooled: bool) -> tuple[str, ...]:
-    notes = []
-    if not pooled:
-        notes.append(
-            "Every call seems to use the same draws, as with a hard-coded seed. That is no fault, "
-            "but identical replies cannot be pooled, so the run has less power."
-        )
+def _stale(findings: Sequence[Finding], expected: Sequence[str]) -> Iterator[str]:
     for pattern in expected:
         statuses = {each.status for each in findings if matches(each.id, [pattern])}
         if PASSED in statuses and EXPECTED not in statuses:
-            notes.append(f"{pattern} was expected to fail and does not; take it off the list.")
-    return tuple(notes)
+            yield f"{pattern} was expected to fail and does not; take it off the list."

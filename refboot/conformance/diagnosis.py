@@ -2,13 +2,14 @@
 
 A fault is named only if it accounts for a failure and no trial of the same interval method
 contradicts it, by the very bounds that rejected the correct model. So a fault that is not known
-here gets no name, rather than the name of its nearest neighbour.
+here gets no name, rather than the name of its nearest neighbour, unless the replies cannot tell
+them apart. Other explanations that fit about as well are listed with the name.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean, median
 
@@ -16,7 +17,7 @@ from .ends import ends_of
 from .findings import Grade
 from .judge import contradiction
 from .model import Model
-from .suspects import Suspect, other_methods, suspects
+from .suspects import Suspect, other_levels, other_methods, suspects
 from .trials import Evidence, Trial
 
 _LEAST_ROWS = 5
@@ -30,6 +31,11 @@ class Judged:
     model: Model
     evidence: Evidence | None
 
+    @property
+    def is_blurred(self) -> bool:
+        """Whether right and wrong look much alike: the data are constant, or the digits too few."""
+        return self.trial.setting.slack >= self.model.law.sd / 2
+
 
 @dataclass(frozen=True)
 class Diagnosis:
@@ -37,6 +43,12 @@ class Diagnosis:
     variant: str
     explained: frozenset[str]  # the ids of the failures that it accounts for
     misfit: float  # how far the ends typically are from what it predicts, in standard errors
+    rivals: tuple[str, ...] = ()
+
+    @property
+    def remark(self) -> str:
+        rivals = self.rivals and f"not certain: {' or '.join(self.rivals)} would look the same"
+        return "; ".join(filter(None, [self.variant, rivals or ""]))
 
 
 # Whether a fault fits a trial; None if its effect there is not known.
@@ -54,7 +66,17 @@ def diagnose(group: Sequence[Judged]) -> Diagnosis | None:
     best = None
     for each in methods + faults if is_assumed else faults + methods:
         best = each if best is None or 2 * each.misfit < best.misfit else best
-    return best
+    if best is None:
+        return None
+    levels = filter(None, (_attempt(suspect, group) for suspect in other_levels()))
+    rivals = (
+        each.fault
+        for each in (*faults, *levels)
+        if each.fault != best.fault
+        and each.explained >= best.explained
+        and each.misfit <= 2 * best.misfit
+    )
+    return replace(best, rivals=tuple(dict.fromkeys(rivals)))
 
 
 def other_method(group: Sequence[Judged]) -> Diagnosis | None:
@@ -129,7 +151,9 @@ def _fits(suspect: Suspect, judged: Judged) -> bool | None:
     model = suspect.alter(judged.model, judged.trial.setting)
     if model is None:
         return None
-    return not (judged.evidence if model == judged.model else contradiction(model, judged.trial))
+    if judged.evidence if model == judged.model else contradiction(model, judged.trial):
+        return False
+    return None if judged.is_blurred else True
 
 
 def _shows(aspect: str, judged: Judged) -> bool | None:
@@ -145,12 +169,16 @@ def _in_text_order(judged: Judged) -> bool | None:
     if not 1e-3 < values[0] < values[-1] < 1e6:  # elsewhere languages print differently
         return None
     texts = [f"{value:.9f}" for value in values]
+    if texts == sorted(texts):  # the fault would do no harm here
+        return not judged.evidence
     ends = [readings[0].figures["low"], readings[0].figures["high"]]
     if judged.model.method == "basic":
         ends = [2 * judged.model.estimate - end for end in reversed(ends)]
     tail = judged.model.tails[0]
     margin = _TEXT_ORDER_SLACK + 3 / trial.setting.resamples**0.5
     for end, share in zip(ends, (tail, 1 - tail)):
+        if not law.values[0] - trial.setting.slack <= end <= law.values[-1] + trial.setting.slack:
+            return False
         text = f"{design.outward(end):.9f}"
         before = sum(mass for other, mass in zip(texts, law.masses) if other < text)
         if not before - margin <= share <= before + margin + max(law.masses):
@@ -164,6 +192,11 @@ def _whole_numbers(judged: Judged) -> bool | None:
     expected = sum(mass for value, mass in zip(law.values, law.masses) if value.is_integer())
     if trial.setting.design.unit != 1 or not judged.evidence or expected > 0.15:
         return None
+    # To cut a figure to a whole number moves it by less than 1.
+    ends = ends_of(judged.model, trial.setting)
+    for reading in trial.having("low", "high"):
+        if any(abs(reading.figures[end.field] - end.ideal()) > 1 + law.sd for end in ends):
+            return False
     figures = [
         value
         for reading in trial.readings

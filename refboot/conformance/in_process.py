@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,9 +71,12 @@ def adapter_of(function: Callable[[list[float]], Any]) -> Adapter:
         outcome = function(request["data"])
         if isinstance(outcome, Mapping):
             return outcome
-        if not hasattr(outcome, "__iter__"):
+        if outcome is None:
+            raise ValueError("the function returned None")
+        try:
+            ends = list(outcome)
+        except TypeError:
             return {"standard_error": outcome}
-        ends: Sequence[Any] = list(outcome)
         if len(ends) != 2:
             raise Stopped(
                 f"the function returned {brief(outcome)}; it must return (low, high), a standard "

@@ -63,7 +63,10 @@ class _Child:
             )
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
-            raise RefbootError(f"cannot start the adapter {brief(command[0])}: {reason}") from None
+            raise RefbootError(
+                f"cannot start the adapter {brief(command[0])}: {reason}; give the program and "
+                "each argument as separate words, as in: python3 adapter.py"
+            ) from None
         self._requests: Queue[bytes] = Queue()
         self._lines: Queue[bytes] = Queue()  # b"" marks the end
         self._complaints = b""

@@ -22,6 +22,7 @@ LIST_FIELDS = ("replicates", "values", "indices", "slopes", "standard_errors")
 
 # JSON has no such numbers, so Python, R and JavaScript each spell them as text.
 _SPELLED = {"nan": math.nan, "na": math.nan, "inf": math.inf, "infinity": math.inf}
+_ENVELOPE = ("id", "unsupported", "error")
 _LONGEST_REASON = 200
 
 
@@ -41,6 +42,7 @@ class Reply:
     lists: Mapping[str, list[float]] = field(default_factory=dict)
     error: str | None = None
     crashed: bool = False  # the error is an accident, not a refusal that someone wrote
+    unknown: tuple[str, ...] = ()  # the names of fields that were ignored
 
     @property
     def fields(self) -> frozenset[str]:
@@ -71,7 +73,8 @@ class Connection(Protocol):
 
 def refusal(reason: object, crashed: bool = False) -> Reply:
     text = " ".join(str(reason).split())
-    short = text if len(text) <= _LONGEST_REASON else text[: _LONGEST_REASON - 3] + "..."
+    half = _LONGEST_REASON // 2  # the end is kept, since that is where a traceback names the cause
+    short = text if len(text) <= _LONGEST_REASON else f"{text[:half]} ... {text[-half:]}"
     return Reply(error=short, crashed=crashed)
 
 
@@ -102,11 +105,13 @@ def read_reply(message: Any, request: Request) -> Reply:
         return Reply()
     if message.get("error"):
         return refusal(message["error"])
-    if request["op"] == "bootstrap":  # a name from another operation may mean anything here
-        message = {name: message[name] for name in FIELDS if name in message}
+    # In a reply to `bootstrap`, a name from another operation may mean anything.
+    known = FIELDS if request["op"] == "bootstrap" else {*SINGLE_FIELDS, *LIST_FIELDS}
+    given = {name: value for name, value in message.items() if name in known}
     return Reply(
-        {name: _single(name, message[name]) for name in SINGLE_FIELDS if name in message},
-        {name: _list(name, message[name]) for name in LIST_FIELDS if message.get(name) is not None},
+        {name: _single(name, given[name]) for name in SINGLE_FIELDS if name in given},
+        {name: _list(name, given[name]) for name in LIST_FIELDS if given.get(name) is not None},
+        unknown=tuple(str(name) for name in message if name not in known and name not in _ENVELOPE),
     )
 
 

@@ -31,7 +31,7 @@ from .power import Power
 UNDECIDED, STOPPED = "undecided", "stopped"
 
 _NO_KNOWN_FAULT = "the behaviour matches no known fault"
-_NOTHING_CHECKED = "no figure was checked; if a setting or the domain is fixed, declare it"
+_NOTHING_CHECKED = "no figure was checked that could have shown a fault"
 _EVIDENCE_SHOWN = 2
 _IDS_SHOWN = 6
 _LONGEST_REQUEST = 400  # characters; a longer one is in the JSON
@@ -53,6 +53,7 @@ class CheckResult(Reported):
     power: tuple[Power, ...]
     notes: tuple[str, ...]
     stopped: str | None  # why the adapter was stopped, if it was
+    undecided: str | None  # why it cannot pass, although some figures may have been right
     declared: Declarations
     settings: Mapping[str, Any]
 
@@ -75,7 +76,8 @@ class CheckResult(Reported):
     def verdict(self) -> str:
         if self.stopped or self.failures:
             return STOPPED if self.stopped else FAILED
-        return PASSED if any(each.compared for each in self.findings) else UNDECIDED
+        has_compared = any(each.compared for each in self.findings)
+        return PASSED if has_compared and not self.undecided else UNDECIDED
 
     @property
     def passed(self) -> bool:
@@ -96,6 +98,8 @@ class CheckResult(Reported):
         totals = ", ".join(f"{counts[key]} {label}" for key, label in labels.items() if counts[key])
         blocks: list[Block] = [Paragraph(f"Cases: {totals or 'none'}.")]
         blocks += _troubles("Fault", self.failures, _EVIDENCE_SHOWN)
+        if not (self.passed or self.stopped or self.faults):
+            blocks += _undeclared(self.declared)
         blocks += _troubles("Warning", self.warnings, 1)
         if self.conventions:
             blocks.append(Paragraph(f"Conventions: {in_words(self.conventions)}."))
@@ -110,7 +114,7 @@ class CheckResult(Reported):
             return f"FAILED: {_title(self.faults[0] if self.faults else None)}"
         if self.verdict == STOPPED:
             return f"STOPPED: {self.stopped}"
-        return "PASSED" if self.passed else f"UNDECIDED: {_NOTHING_CHECKED}"
+        return "PASSED" if self.passed else f"UNDECIDED: {self.undecided or _NOTHING_CHECKED}"
 
     def to_dict(self) -> dict[str, Any]:
         return record(
@@ -118,6 +122,7 @@ class CheckResult(Reported):
             verdict=self.verdict,
             passed=self.passed,
             stopped=self.stopped,
+            undecided=self.undecided,
             faults=[{"id": fault, "summary": FAULTS[fault]} for fault in self.faults],
             conventions=self.conventions,
             false_alarm_bound=BUDGET,
@@ -151,7 +156,8 @@ def _troubles(kind: str, findings: Sequence[Finding], shown: int) -> Iterator[Bl
         title = _title(fault)
         if fault is None and len(groups) > 1:
             title = "these cases are not accounted for above, and may have the same cause"
-        heading = textwrap.fill(f"{kind}: {title}. {_DECLARE.get(fault or '', '')}", WIDTH)
+        label = "Likely fault" if fault and kind == "Fault" else kind
+        heading = textwrap.fill(f"{label}: {title}. {_DECLARE.get(fault or '', '')}", WIDTH)
         first = members[:shown]
         lines = [_indented(f"{each.id}: {each.detail}") for each in first]
         if members[len(first) :]:
@@ -160,6 +166,19 @@ def _troubles(kind: str, findings: Sequence[Finding], shown: int) -> Iterator[Bl
         short = next((text for text in requests if len(text) <= _LONGEST_REQUEST), None)
         lines.append(f"  to reproduce: {short or 'see the request in the JSON report'}")
         yield Preformatted("\n".join([heading, *lines]))
+
+
+def _undeclared(declared: Declarations) -> Iterator[Block]:
+    """A sound implementation that ignores a setting, or refuses some data, fails with no name."""
+    is_open = {
+        "the number of resamples (--resamples)": not declared.n_resamples,
+        "the level (--level)": not declared.level,
+        "the method (--method)": not declared.method,
+        "the data that it accepts (--domain)": declared.domain == "real",
+        "balanced or Poisson weights (--scheme)": declared.scheme == "multinomial",
+    }
+    if settings := [name for name, value in is_open.items() if value]:
+        yield Paragraph(f"If any of these is fixed, declare it: {', '.join(settings)}.")
 
 
 def _ids(findings: Sequence[Finding]) -> str:

@@ -49,12 +49,12 @@ def run_method(
             continue
         model = correct_model(setting, method)
         trial = run_trial(session, traits, setting, calls, _extreme_rank(model, setting))
-        evidence = _evidence(model, trial)
-        is_blurred = design.grade is Grade.ORDINARY and setting.slack > model.law.sd / 2
-        if is_blurred and not evidence and not trial.trouble:
+        judged = Judged(trial, model, _evidence(model, trial))
+        is_quiet = not judged.evidence and not trial.trouble
+        if is_quiet and judged.is_blurred and design.grade is Grade.ORDINARY:
             yield Finding(setting.id, SKIPPED, "the replies have too few digits for these data")
         else:
-            yield Judged(trial, model, evidence)
+            yield judged
 
 
 def _is_needless(session: Session, traits: Traits, setting: Setting, scatter: bool) -> bool:
@@ -68,6 +68,9 @@ def _is_needless(session: Session, traits: Traits, setting: Setting, scatter: bo
 
 def _obstacle(session: Session, traits: Traits, setting: Setting) -> str:
     design, declared = setting.design, session.declared
+    is_plain_mean = setting.statistic == "mean" and declared.scheme != "poisson"
+    if setting.method == "studentized" and not is_plain_mean:
+        return "the exact pivots are known only for a mean of n draws"
     if declared.level and design.aim is Aim.LEVEL:
         return "the level is fixed"
     if declared.n_resamples and design.aim is Aim.RESAMPLES:
@@ -137,10 +140,10 @@ def _finding(judged: Judged, diagnosis: Diagnosis | None, is_sound: bool) -> Fin
             return trial.trouble if is_sound else replace(trial.trouble, fault=None)
         size = trial.setting.resamples
         detail = f"{len(trial.readings)} x {size:,} resamples"
-        return Finding(trial.setting.id, PASSED, detail, compared=True)
+        return Finding(trial.setting.id, PASSED, detail, compared=not judged.is_blurred)
     status = FAILED if _loses_digits_it_has(judged) else design.grade.wrong
     fault = diagnosis.fault if diagnosis else design.fault if is_sound else None
-    detail = evidence.text + (f" [{diagnosis.variant}]" if diagnosis and diagnosis.variant else "")
+    detail = evidence.text + (f" [{diagnosis.remark}]" if diagnosis and diagnosis.remark else "")
     return Finding(trial.setting.id, status, detail, fault, evidence.request)
 
 

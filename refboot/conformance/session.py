@@ -20,6 +20,10 @@ def matches(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name, each) or fnmatchcase(name, f"{each}.*") for each in patterns)
 
 
+def is_selected(name: str, only: Sequence[str], skip: Sequence[str]) -> bool:
+    return (not only or matches(name, only)) and not matches(name, skip)
+
+
 @dataclass(frozen=True)
 class Session:
     adapter: Connection
@@ -30,7 +34,7 @@ class Session:
     skip: Sequence[str]
 
     def wants(self, name: str) -> bool:
-        return (not self.only or matches(name, self.only)) and not matches(name, self.skip)
+        return is_selected(name, self.only, self.skip)
 
     def seed_for(self, name: str, call: int = 0) -> int:
         """Hashed, because neighbouring seeds give related streams in some sound generators."""

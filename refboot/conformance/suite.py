@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ..numeric.errors import brief
 from . import hard, p_values, ranks, streams
 from .declarations import METHODS, Declarations
 from .diagnosis import Judged, other_method
 from .findings import SKIPPED, Finding
 from .habits import conventions_of
 from .power import Power, power_of
-from .protocol import Stopped
+from .protocol import FIELDS, Reply, Stopped
 from .sampling import findings_of, run_method, sampling_ids
 from .session import Session
-from .survey import Traits, survey
+from .survey import Traits, survey, why_not
 from .vector_checks import check_vectors
 from .vectors import all_vectors
 
@@ -51,7 +52,8 @@ class Progress:
     findings: list[Finding] = field(default_factory=list)
     conventions: dict[str, str] = field(default_factory=dict)
     power: list[Power] = field(default_factory=list)
-    pooled: bool = True
+    notes: list[str] = field(default_factory=list)
+    undecided: str | None = None  # why the run cannot pass, whatever its other cases show
     stopped: str | None = None
 
 
@@ -69,7 +71,10 @@ def run(session: Session) -> Progress:
 
 def _run(session: Session, progress: Progress) -> None:
     traits, findings = survey(session), progress.findings
-    progress.pooled = traits.fresh
+    progress.notes += _notes(traits)
+    is_wanted = any(map(session.wants, sampling_ids(session.declared)))
+    if is_wanted and not traits.offers and traits.first != Reply():
+        progress.undecided = f"no bootstrap was checked, as {why_not(traits.first)}"
     findings += _cases(session, traits, _BEFORE if traits.offers else {})
     # Where replicates can be decoded, repeats are counted, which is cheaper than inferring them.
     decoded = list(_cases(session, traits, _DECODED if traits.offers else {}))
@@ -79,7 +84,7 @@ def _run(session: Session, progress: Progress) -> None:
         if method in traits.declined and any(
             map(session.wants, sampling_ids(session.declared, method))
         ):
-            findings.append(Finding(f"*.{method}", SKIPPED, traits.declined[method]))
+            findings.append(traits.declined[method])
         if method not in traits.offers:
             continue
         outcomes = list(run_method(session, traits, method, scatter))
@@ -99,6 +104,20 @@ def _run(session: Session, progress: Progress) -> None:
     findings += _cases(session, traits, _AFTER if traits.offers else {})
     for finding in findings:
         progress.conventions = {**finding.conventions, **progress.conventions}
+
+
+def _notes(traits: Traits) -> Iterator[str]:
+    if not traits.fresh:
+        yield (
+            "Every call seems to use the same draws, as with a hard-coded seed. That is no fault, "
+            "but identical replies cannot be pooled, so the run has less power."
+        )
+    missing = sorted(FIELDS - traits.first.fields)
+    if traits.first.unknown and missing:
+        yield (
+            f"The fields {brief(list(traits.first.unknown))} are not in the protocol and were not "
+            f"checked. The reply has no {' or '.join(missing)}."
+        )
 
 
 def _cases(session: Session, traits: Traits, cases: dict[str, Case]) -> Iterator[Finding]:

@@ -10,8 +10,10 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from operator import eq
 
+from ..numeric.errors import brief
 from .declarations import METHODS
-from .protocol import FIELDS, Reply
+from .findings import SKIPPED, WARNING, Finding, Grade, unanswered
+from .protocol import FIELDS, Reply, Request
 from .session import Session
 
 NOTHING_TO_CHECK = "the reply holds no figure that can be checked"
@@ -39,12 +41,13 @@ class Precision:
 @dataclass(frozen=True)
 class Traits:
     offers: Mapping[str, frozenset[str]]  # the fields that each method returns
-    declined: Mapping[str, str]  # the other methods, with the reason
+    declined: Mapping[str, Finding]  # the other methods
     precision: Precision
     fresh: bool  # calls use different draws, so they can be pooled
     reads_order: bool  # if not fresh: the same draws give another result when the rows move
     unread: frozenset[str]  # methods that get the same reply as a name that does not exist
     reads_statistic: bool
+    first: Reply  # the first with figures, or else the first that is not `unsupported`
 
     def gives_ends(self, method: str) -> bool:
         return {"low", "high"} <= self.offers.get(method, frozenset())
@@ -71,6 +74,8 @@ def probe_data(session: Session) -> list[float]:
 def why_not(reply: Reply) -> str:
     if reply.error is not None:
         return f"the adapter's first reply was an error ({reply.error})"
+    if reply.unknown and not reply.fields:
+        return f"no field of the reply is in the protocol (it has {brief(list(reply.unknown))})"
     return "the adapter answers unsupported" if reply.unsupported else NOTHING_TO_CHECK
 
 
@@ -85,9 +90,11 @@ def survey(session: Session) -> Traits:
     wanted = [declared.method] if declared.method else METHODS
     first = {method: ask(0, data, method) for method in wanted}
     offers = {name: _usable(name, reply) for name, reply in first.items() if _usable(name, reply)}
-    declined = {name: why_not(reply) for name, reply in first.items() if name not in offers}
+    declined = {name: _skipped(name, why_not(first[name])) for name in wanted if name not in offers}
     if not offers:
-        return Traits(offers, declined, Precision(17, 17, False), True, True, frozenset(), True)
+        attempt = next((each for each in first.values() if each != Reply()), Reply())
+        unrounded = Precision(17, 17, False)
+        return Traits(offers, declined, unrounded, True, True, frozenset(), True, attempt)
 
     method = next(iter(offers))
     again = [first[method], *(ask(call, data, method) for call in range(1, _FRESH_CALLS))]
@@ -110,11 +117,15 @@ def survey(session: Session) -> Traits:
         if nonsense.fields
         and (not declared.seeded or fingerprint(first[name]) == fingerprint(nonsense))
     )
+    if nonsense == Reply():  # it says when it lacks a method, so the others are its own
+        for name in declined.keys() - {"studentized"}:  # whose pivot can be infinite on any data
+            request = session.bootstrap("survey", 0, data, name, _RESAMPLES)
+            declined[name] = _broken(request, first[name]) or declined[name]
     is_ignored = declared.seeded and unread == offers.keys()
     for name in list(offers)[1:]:
         if is_ignored or not offers[name] & {"low", "high"}:
             del offers[name]
-            declined[name] = "the reply does not depend on the method"
+            declined[name] = _skipped(name, "the reply does not depend on the method")
     return Traits(
         offers,
         declined,
@@ -124,7 +135,24 @@ def survey(session: Session) -> Traits:
         unread,
         reads_statistic=not declared.statistic
         and not ask(0, data, method, statistic=UNKNOWN).fields,
+        first=first[method],
     )
+
+
+def _skipped(method: str, reason: str) -> Finding:
+    return Finding(f"*.{method}", SKIPPED, reason)
+
+
+def _broken(request: Request, reply: Reply) -> Finding | None:
+    """For a method that gave no figures on plain data. A refusal may only mean that it is
+    absent, and so may null ends, which is also how JavaScript writes NaN."""
+    name = f"*.{request['method']}"
+    if reply.error:
+        found = unanswered(request, reply, Grade.UNUSUAL, None)
+        return found and replace(found, id=name)
+    if reply.numbers and not reply.fields:
+        return Finding(name, WARNING, "every figure is null, on ordinary data", None, request)
+    return None
 
 
 def _usable(method: str, reply: Reply) -> frozenset[str]:

@@ -47,26 +47,38 @@ def other_methods() -> Iterator[Suspect]:
         yield Suspect("wrong-method", partial(_as_method, method), f"it behaves as {method}")
 
 
+def other_levels() -> Iterator[Suspect]:
+    """Too vague to be named, but at one level and with ends alone they mimic many faults."""
+    for factor in (0.4, 0.7, 1.4, 3, 4):
+        yield Suspect("another level", partial(_at_another_level, factor))
+
+
+def _at_another_level(factor: float, model: Model, _: Setting) -> Model | None:
+    tails = _times(factor, model.tails[0])
+    return replace(model, tails=tails) if tails[0] < 0.5 else None
+
+
+def _tails(change: Callable[[float], Range]) -> Callable[[Model, Setting], Model]:
+    return lambda model, _: replace(model, tails=change(model.tails[0]))
+
+
+def _times(factor: float, tail: float) -> Range:
+    return factor * tail, factor * tail
+
+
 def _summaries() -> Iterator[Suspect]:
-    def tails(change: Callable[[float], Range]) -> Callable[[Model, Setting], Model | None]:
-        def alter(model: Model, setting: Setting) -> Model | None:
-            low, high = change(model.tails[0])
-            return replace(model, tails=(low, high))
-
-        return alter
-
     def errors(factor: Callable[[Model, Setting], float]) -> Callable[[Model, Setting], Model]:
         return lambda model, setting: replace(model, error_factor=factor(model, setting) or 1.0)
 
     def rows(setting: Setting) -> int:
         return len(setting.design.values)
 
-    yield Suspect("alpha-not-halved", tails(lambda tail: (2 * tail, 2 * tail)))
-    yield Suspect("alpha-halved-twice", tails(lambda tail: (tail / 2, tail / 2)))
+    yield Suspect("alpha-not-halved", _tails(partial(_times, 2)))
+    yield Suspect("alpha-halved-twice", _tails(partial(_times, 0.5)))
     for level in (95, 90, 99):
         fixed = (100 - level) / 200
-        yield Suspect("level-ignored", tails(partial(_both, fixed)), f"always {level}%")
-    yield Suspect("percent-units", tails(lambda tail: (tail / 100, 1 - (1 - tail) / 100)))
+        yield Suspect("level-ignored", _tails(partial(_both, fixed)), f"always {level}%")
+    yield Suspect("percent-units", _tails(lambda tail: (tail / 100, 1 - (1 - tail) / 100)))
     yield Suspect("ends-swapped", lambda model, _: replace(model, swaps_ends=True))
     yield Suspect("se-over-root-b", errors(lambda _, setting: setting.resamples**-0.5))
     yield Suspect("se-over-root-n", errors(lambda _, setting: rows(setting) ** -0.5))
