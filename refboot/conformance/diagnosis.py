@@ -72,7 +72,7 @@ def diagnose(group: Sequence[Judged]) -> Diagnosis | None:
     rivals = (
         each.fault
         for each in (*faults, *levels)
-        if each.fault != best.fault
+        if each.fault not in (best.fault, "level-ignored")  # at one level, that is another level
         and each.explained >= best.explained
         and each.misfit <= 2 * best.misfit
     )

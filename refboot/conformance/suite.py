@@ -116,7 +116,7 @@ def _notes(traits: Traits) -> Iterator[str]:
     if traits.first.unknown and missing:
         yield (
             f"The fields {brief(list(traits.first.unknown))} are not in the protocol and were not "
-            f"checked. The reply has no {' or '.join(missing)}."
+            f"checked. Missing from the reply: {', '.join(missing)}."
         )
 
 
