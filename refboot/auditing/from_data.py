@@ -121,13 +121,33 @@ class DataBasis(Basis):
 
     def variants(self, request: Request) -> Iterator[Variant]:
         reason = self._refusal(request.method)
-        if reason is None:
+        if reason is None and not self._is_too_narrow_to_be_adjusted(request):
             try:
                 yield from self._variants(request)
             except RefbootError as error:
                 reason = str(error)
         if reason and request.claim.method:
             yield self._loose(request, f"a {request.method} interval to compare with ({reason})")
+
+    def _is_too_narrow_to_be_adjusted(self, request: Request) -> bool:
+        """Whether BC or BCa, tried as a candidate, is out of the question.
+
+        With few resamples z0 is so uncertain that the ranges of the two ends overlap. But one z0
+        moves both ends the same way: unless the bias is large, over a quarter of the replicates
+        still lie between them, and those do not crowd into 8% of the distribution.
+        """
+        ends = request.claim.ends
+        is_candidate = request.method in ("bc", "bca") and not request.claim.method
+        if not is_candidate or len(ends) < 2 or request.tail > 0.05 or request.trial.count < 50:
+            return False
+        result = self.reference.result
+        split, total = result.distribution.split, result.distribution.total
+        below, tied = split(result.exact_estimate, result.tolerance)
+        low, high = ends["low"].low, ends["high"].high
+        if self.reference.undefined_share or not math.isfinite(high - low):
+            return False
+        held = sum(split(high, result.tolerance)) - split(low, result.tolerance)[0]
+        return below / total >= 0.35 and (below + tied) / total <= 0.65 and held / total < 0.08
 
     def _variants(self, request: Request) -> Iterator[Variant]:
         method, result = request.method, self.reference.result

@@ -372,3 +372,9 @@ def test_counts_as_r_and_pandas_write_them(count):
 def test_an_infinite_end_on_the_wrong_side_is_not_an_open_one(interval):
     with pytest.raises(rb.RefbootError, match="inf"):
         rb.audit(RECORD, interval=interval)
+
+
+def test_an_interval_divided_by_the_root_of_b_is_caught_with_nothing_stated():
+    audit = rb.audit(RECORD, "mean", interval=("0.46", "0.54"))  # 0.5 -+ 1.96 * 0.70 / sqrt(1000)
+    assert audit.verdict == "inconsistent"
+    assert "sqrt(B)" in audit["low"].explanations[0]
