@@ -117,8 +117,8 @@ def _load_long(
     arguments: argparse.Namespace, sheet: Sheet, groups: Sequence[str], labels: Sequence[str]
 ) -> Loaded:
     value = arguments.value or _choose(sheet, [arguments.group, *labels], 1)[0]
-    tables, membership = read_long(sheet, value, arguments.group, groups, labels)
     notes: list[str] = []
+    tables, membership = read_long(sheet, value, arguments.group, groups, labels, notes)
     complete_rows({arguments.group: membership}, arguments.drop_missing, notes)
     if len(tables) > 1 and not arguments.paired:
         samples = {
@@ -133,7 +133,8 @@ def _load_long(
             "of its own, and leave out --group"
         )
     table = {name: series for own in tables.values() for name, series in own.items()}
-    if arguments.paired and (notes or len({len(series.values) for series in table.values()}) > 1):
+    is_ragged = len({len(series.values) for series in table.values()}) > 1
+    if arguments.paired and (is_ragged or None in membership.values):
         sizes = ", ".join(f"{brief(name)} {len(series.values)}" for name, series in table.items())
         raise RefbootError(
             "--paired matches the rows of the groups in order, so every row needs a group and the "

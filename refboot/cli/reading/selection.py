@@ -12,7 +12,7 @@ from ...numeric.errors import RefbootError, brief
 from .cells import MISSING_LABELS, is_quantity, is_word
 from .labels import read_labels
 from .numbers import read_numbers
-from .sheet import Column, Sheet, remark
+from .sheet import Column, Sheet
 from .source import Row
 from .summaries import refuse_summary_rows
 
@@ -105,7 +105,12 @@ def _read_identifiers(sheet: Sheet, column: Column) -> Series:
 
 
 def read_long(
-    sheet: Sheet, value: str, group: str, wanted: Sequence[str], labels: Sequence[str]
+    sheet: Sheet,
+    value: str,
+    group: str,
+    wanted: Sequence[str],
+    labels: Sequence[str],
+    notes: list[str],
 ) -> tuple[dict[str, dict[str, Series]], Series]:
     """For each wanted group (all, if none is named) a table of its values, under its own name,
     and its `labels`; and the column of groups."""
@@ -125,7 +130,9 @@ def read_long(
     unused = [label for label in rows if label not in chosen]
     if unused:  # one of them may be a misspelling
         count = sum(len(rows[label]) for label in unused)
-        remark(f"{count:,} of the rows belong to groups that are not used: {list_names(unused)}")
+        notes.append(
+            f"Other groups hold {count:,} of the rows, which are not used: {list_names(unused)}."
+        )
     # Other groups may hold anything at all, so their cells are blanked before reading.
     used = [label in chosen for label in membership.values]
     values, *others = (
