@@ -205,7 +205,8 @@ BY_SUPPLEMENT = "--value len --group supp"
 
 
 def test_a_long_file_gives_independent_groups():
-    expected = ({"oj": [1, 3], "VC": [2, 4]}, False, [])
+    note = "Other groups hold 1 of the rows, which are not used: 'other'."
+    expected = ({"oj": [1, 3], "VC": [2, 4]}, False, [note])
     assert loaded(LONG, "mean(oj) - mean(VC)", BY_SUPPLEMENT) == expected
     with pytest.raises(RefbootError, match=r"no group 'XX'.*'OJ', 'VC'"):
         loaded(LONG, "mean(XX)", BY_SUPPLEMENT)

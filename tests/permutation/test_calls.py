@@ -151,6 +151,11 @@ def permute(tmp_path, capsys, monkeypatch):
 )
 def test_the_command_gives_what_python_gives(permute, words, data, statistic, design):
     expected = rb.permutation_test(data, statistic, n_resamples=999, rng=1, **design).to_dict()
+    unused = set(data).difference(*expected["data"]["columns"])
+    if "--group" in words and unused:
+        expected["notes"] += [
+            f"Other groups hold 4 of the rows, which are not used: '{min(unused)}'."
+        ]
     assert permute(*words.split(), *(["--stat", statistic] if statistic else [])) == expected
 
 
