@@ -69,9 +69,3 @@ class Replicates:
             return None
         drawing = drawing_for(self.scheme, statistic.samples, self.stream, self.total)
         return None if drawing is None else (drawing, Terms(statistic.terms, drawing.units))
-
-
-def replicates(
-    statistic: Statistic, scheme: Scheme, stream: Stream, start: int, stop: int, total: int
-) -> tuple[Vector, ...]:
-    return Replicates(statistic, scheme, stream, total)(start, stop)

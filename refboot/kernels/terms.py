@@ -44,7 +44,7 @@ class _Kernel:
 
     def __init__(self, term: Term, units: Units, share: Share) -> None:
         self.term, self.units, self.share = term, units, share
-        self.is_fixed = units.is_fixed and term.keep is None
+        self.is_fixed = units.clusters is None and term.keep is None
 
     def __call__(self, batch: Batch, sums: Sums) -> Vector:
         aggregate = self.term.aggregate

@@ -16,15 +16,13 @@ class Units(NamedTuple):
     """A unit is one row, or NO_ROW; or, if there are `clusters`, a place among those."""
 
     places: Sequence[int]
-    held: int  # how many a resample holds, leaving out NO_ROW; an average if not `is_fixed`
-    is_fixed: bool = True
+    held: int  # how many units a resample holds, leaving out NO_ROW
     clusters: Sequence[Sequence[int]] | None = None
 
     @classmethod
     def of(cls, pools: Sequence[Pool]) -> Units:
         places = pools[0].units if len(pools) == 1 else [u for pool in pools for u in pool.units]
-        clusters = pools[0].clusters
-        return cls(places, sum(pool.count for pool in pools), clusters is None, clusters)
+        return cls(places, sum(pool.count for pool in pools), pools[0].clusters)
 
     def totals(self, values: Sequence[int]) -> Sequence[int]:
         """For each unit, the sum of its rows' values."""

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refboot.api.arguments import prepare
-from refboot.kernels import bootstrap as fast
 from refboot.kernels import windows
+from refboot.kernels.bootstrap import Replicates
 from refboot.resampling import bootstrap as literal
 from refboot.resampling.blocks import Blocks
 from refboot.resampling.grouped import Clusters, Strata
@@ -52,8 +52,9 @@ def values(vectors):
 
 def assert_same(data, texts, scheme, rng, start=0, count=12, paired=True):
     for statistic in prepare(data, texts, paired, ()).statistics:
-        run = (statistic, scheme, choose_stream(rng), start, start + count, start + count)
-        assert values(fast.replicates(*run)) == values(literal.replicates(*run)), statistic.names
+        job, stop = (statistic, scheme, choose_stream(rng)), start + count
+        fast = Replicates(*job, stop)(start, stop)
+        assert values(fast) == values(literal.replicates(*job, start, stop, stop)), statistic.names
 
 
 @settings(max_examples=120)
