@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import combinations_with_replacement
+from itertools import combinations
 from typing import NamedTuple
 
 from ..numeric.distribution import Distribution
@@ -105,8 +105,7 @@ def _correlations(lucks: Sequence[Luck], shape: Points) -> list[list[float]]:
         sd = math.sqrt(math.fsum((pull - mean) ** 2 * share for pull, share in zip(raw, shares)))
         pulls.append([(pull - mean) / sd if sd > 1e-9 else 0.0 for pull in raw])
     found = [[1.0] * len(lucks) for _ in lucks]
-    for one, other in combinations_with_replacement(range(len(lucks)), 2):
-        if one != other:
-            products = (a * b * share for a, b, share in zip(pulls[one], pulls[other], shares))
-            found[one][other] = found[other][one] = math.fsum(products)
+    for one, other in combinations(range(len(lucks)), 2):
+        products = (a * b * share for a, b, share in zip(pulls[one], pulls[other], shares))
+        found[one][other] = found[other][one] = math.fsum(products)
     return found

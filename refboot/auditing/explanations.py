@@ -115,7 +115,7 @@ def _scales(suspect: Suspect) -> Iterator[str]:
 
 def _other_spreads(suspect: Suspect, printed: Printed) -> Iterator[str]:
     level, formula = suspect.claim.level, suspect.basis.formula_error
-    z = -normal_quantile((1 - level) / 2)
+    z = -normal_quantile(suspect.claim.tail("two-sided"))
     if formula and meets(printed, formula, formula, 0.0) and printed.width < formula / 10:
         yield f"It is the textbook standard error ({figure(formula)}), not the bootstrap's."
     elif suspect.could_be("standard_error", _root(printed)):

@@ -156,7 +156,8 @@ class DataBasis(Basis):
             degrees = sum(len(pool.units) - 1 for pool in self.problem.units)
             yield from normal_variants(self, request, degrees)
         elif method == "t":
-            ends = {side: classical(result).end(request.tail, side) for side in request.sides}
+            rule = classical(result)
+            ends = {side: rule.end(request.tail, side) for side in request.sides}
             yield Variant("", {side: point(to_float(end.value)) for side, end in ends.items()})
         elif method == "studentized" and not is_point(result):
             yield from self._studentized(defined, self.standard_error(request.trial))

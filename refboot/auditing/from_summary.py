@@ -30,7 +30,7 @@ class SummaryBasis(Basis):
     source = "summary"
 
     def __post_init__(self) -> None:
-        n, _, sd, divisor = vars(self.summary).values()
+        n, sd, divisor = self.summary.n, self.summary.sd, self.summary.divisor
         self.rows = n
         # The sd with divisor n, first under the usual reading, then at the limits of its rounding.
         factors = {"n-1": math.sqrt((n - 1) / n), "n": 1.0}
@@ -96,12 +96,11 @@ class SummaryBasis(Basis):
             ends_of = {side: self._if_normal(request, side) for side in request.sides}
             yield Variant("", ends_of)
             loose = self._any_shape(request).ends.items()
-            ranges = {side: (end.low, end.high) for side, end in loose}
             yield Variant(
                 "",
                 {
-                    side: replace(ends_of[side], low=low, high=high, missing=_SHAPE)
-                    for side, (low, high) in ranges.items()
+                    side: replace(ends_of[side], low=end.low, high=end.high, missing=_SHAPE)
+                    for side, end in loose
                 },
             )
 

@@ -32,7 +32,7 @@ def add_p_value(draft: Draft) -> None:
     check = _excused(checks[test], test, claim)
     finding = finding_of("p_value", check, "exact")
     if not check.fits:
-        finding = replace(finding, explanations=tuple(_p_value_mistakes(draft, test)))
+        finding = replace(finding, explanations=tuple(_p_value_mistakes(draft, test, checks[test])))
     else:
         draft.notes.append(f"The p-value fits a test with {test.name}: {check.reading}.")
     draft.findings["p_value"] = finding
@@ -66,14 +66,14 @@ def _excused(check: Check, test: Test, claim: Claim) -> Check:
     return check
 
 
-def _p_value_mistakes(draft: Draft, test: Test) -> Iterator[str]:
+def _p_value_mistakes(draft: Draft, test: Test, usual: Check) -> Iterator[str]:
     claim, risk = draft.claim, draft.risk
-    other = judge_p_value(test, replace(claim, alternative=None), risk)
-    if claim.alternative and other.fits:
-        yield f"It fits another alternative: {other.reading}."
+    if claim.alternative:
+        other = judge_p_value(test, replace(claim, alternative=None), risk)
+        if other.fits:
+            yield f"It fits another alternative: {other.reading}."
     ties = test.result.counts.tied
     strict = judge_p_value(test, claim, risk, has_ties=False)
-    usual = judge_p_value(test, claim, risk)
     is_between = strict.allowed.low <= claim.figures["p_value"].value <= usual.allowed.high
     if ties and (strict.fits or (is_between and usual.allowed.low > strict.allowed.high)):
         yield (

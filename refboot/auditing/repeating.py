@@ -22,6 +22,7 @@ from .results import REPEATED, Audit, Finding
 from .stored import Stored, optional, required
 
 _HEADLINES = ("estimate", "standard_error", "bias", "p_value")
+_NOT_FIGURES = ("format", "format_version", "refboot", "settings", "data", "name", "statistic")
 _PROSE = ("notes", "null_hypothesis", "engine")  # wording and the choice of engine may change
 _PLATFORM = 1e-12  # logarithms and the normal distribution differ so much between machines
 
@@ -139,17 +140,7 @@ def _compared(stored: Stored, repeated: Sequence[Mapping[str, Any]]) -> Iterator
     """The main figures always; the many others only where they differ."""
     for entry, again in zip(stored.entries, repeated):
         prefix = f"{entry['name']}: " if "results" in stored.record else ""
-        own = {name: value for name, value in entry.items() if name in again}
-        for name in (
-            "format",
-            "format_version",
-            "refboot",
-            "settings",
-            "data",
-            "name",
-            "statistic",
-        ):
-            own.pop(name, None)
+        own = {name: entry[name] for name in entry if name in again and name not in _NOT_FIGURES}
         required(own, "estimate", int, float)
         now = dict(_leaves("", again))
         sizes = (abs(again.get(name) or 0.0) for name in ("estimate", "standard_error"))

@@ -115,6 +115,6 @@ def _explain_bootstrap(draft: Draft, claim: Claim, chosen: Judgement) -> None:
 
 
 def _count_notes(claim: Claim, chosen: Judgement) -> Iterator[str]:
-    counts = {name: check.count for name, check in chosen.checks.items() if check.count}
-    if counts and not claim.n_resamples and not chosen.basis.count:
-        yield count_note({name: chosen.checks[name] for name in counts})
+    counted = {name: check for name, check in chosen.checks.items() if check.count}
+    if counted and not claim.n_resamples and not chosen.basis.count:
+        yield count_note(counted)
