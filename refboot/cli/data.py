@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..expressions.formulas import UNNAMED, aggregate_calls, arity, parse_statistic
@@ -13,7 +13,7 @@ from ..expressions.rows import text_comparison
 from ..numeric.errors import RefbootError, brief
 from .output import protect_input
 from .reading.hints import add_reading_options, hints_from
-from .reading.selection import Series, complete_rows, number_columns, read_long, read_wide
+from .reading.selection import complete_rows, complete_samples, number_columns, read_long, read_wide
 from .reading.sheet import Sheet, read_sheet, remark
 
 
@@ -53,11 +53,16 @@ def load(
 ) -> Loaded:
     """Read what the statistics use; with no statistic, every column of numbers."""
     nodes = list(map(parse_statistic, expressions))
-    comparisons = (text_comparison(part) for node in nodes for part in walk(node))
-    texts = [comparison[0] for comparison in comparisons if comparison]
+    texts = compared_with_text(nodes)
     names = [name for node in nodes for name in column_names(node)]
     numbers = [name for name in names if name not in texts]
     return load_columns(arguments, numbers, texts, labels, max(map(_unnamed, nodes), default=None))
+
+
+def compared_with_text(nodes: Sequence[Node]) -> list[str]:
+    """The columns that must be read as labels, as g is in g == "a"."""
+    comparisons = (text_comparison(part) for node in nodes for part in walk(node))
+    return [comparison[0] for comparison in comparisons if comparison]
 
 
 def _unnamed(node: Node) -> int:
@@ -96,8 +101,7 @@ def load_columns(
         table = read_wide(sheet, numbers, texts, labels)
     notes: list[str] = []
     if arguments.paired is False and not (texts or labels):  # those tie the rows together
-        samples = {name: series.without_empty_end() for name, series in table.items()}
-        return Loaded(_complete_each(samples, arguments.drop_missing, notes), False, notes)
+        return Loaded(complete_samples(table, arguments.drop_missing, notes), False, notes)
     ends_early = any(not series.column.cells[-1].strip() for series in table.values())
     way_out = ", or --independent if the columns are samples of different lengths" * ends_early
     data = complete_rows(table, arguments.drop_missing, notes, way_out)
@@ -143,12 +147,6 @@ def _load_long(
     return Loaded(
         complete_rows(table, arguments.drop_missing, notes), arguments.paired or None, notes
     )
-
-
-def _complete_each(
-    samples: Mapping[str, Series], drop: bool, notes: list[str]
-) -> dict[str, Sequence[Any]]:
-    return {name: complete_rows({name: samples[name]}, drop, notes)[name] for name in samples}
 
 
 def _choose(sheet: Sheet, taken: Sequence[str], count: int | None) -> list[str]:

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..expressions.names import fold_name, match_name
-from ..expressions.parser import Name, walk
-from ..expressions.rows import text_comparison
+from ..expressions.parser import Name
 from ..models.fitted import Fit
 from ..models.formula import Formula, read_formula
 from ..models.sources import padded
 from ..numeric.errors import RefbootError, brief
 from ..numeric.exact import parse_decimal
+from .data import compared_with_text
 from .output import protect_input
 from .reading.hints import hints_from
 from .reading.selection import complete_rows, number_columns, read_wide
@@ -45,12 +45,8 @@ def load_model_columns(
 def _text_columns(formula: Formula, sheet: Sheet) -> list[str]:
     """Those that are compared with text, and bare terms that hold no numbers."""
     nodes = [factor.node for factor in (formula.response, *formula.factors)]
-    comparisons = (text_comparison(part) for node in nodes for part in walk(node))
     bare = [node.name for node in nodes[1:] if isinstance(node, Name)]
-    return [
-        *(comparison[0] for comparison in comparisons if comparison),
-        *without_numbers(bare, sheet),
-    ]
+    return [*compared_with_text(nodes), *without_numbers(bare, sheet)]
 
 
 def without_numbers(names: Sequence[str], sheet: Sheet) -> list[str]:

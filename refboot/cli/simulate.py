@@ -21,7 +21,7 @@ from .options import share_from
 from .output import add_output_options, emit, protect_input
 from .progress import add_execution_options, execution
 from .reading.hints import add_reading_options, hints_from
-from .reading.selection import complete_rows, read_wide
+from .reading.selection import complete_samples, read_wide
 from .reading.sheet import read_sheet
 from .reading.source import describe, read_text
 
@@ -142,7 +142,4 @@ def _read_columns(
     protect_input(arguments, arguments.data)
     sheet = read_sheet(arguments.data, hints_from(arguments), names)
     table = read_wide(sheet, names, without_numbers(names, sheet), ())
-    return {
-        name: complete_rows({name: series.without_empty_end()}, arguments.drop_missing, notes)[name]
-        for name, series in table.items()
-    }
+    return complete_samples(table, arguments.drop_missing, notes)

@@ -177,3 +177,13 @@ def complete_rows(
     )
     keep = [position not in gaps for position in range(length)]
     return {name: list(compress(series.values, keep)) for name, series in table.items()}
+
+
+def complete_samples(
+    table: Mapping[str, Series], drop: bool, notes: list[str]
+) -> dict[str, Sequence[Any]]:
+    """The same for columns that stand alone. Empty cells at the end only make one shorter."""
+    return {
+        name: complete_rows({name: series.without_empty_end()}, drop, notes)[name]
+        for name, series in table.items()
+    }
