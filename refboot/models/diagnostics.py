@@ -59,7 +59,8 @@ def breusch_pagan(regression: Regression) -> Significance | None:
     rows = len(regression)
     pairs = zip(regression.weights.numerators, shortened(regression.residuals.numerators))
     squares = [weight * residual**2 for weight, residual in pairs]
-    total = dot(squares, squares) - Fraction(sum(squares) ** 2, rows)
+    by_the_mean = Fraction(sum(squares) ** 2, rows)
+    total = dot(squares, squares) - by_the_mean
     design = regression.integers[:-1]
     design = design if regression.layout.formula.has_intercept else [[1] * rows, *design]
     solution = unweighted_solution(design, regression)
@@ -69,7 +70,7 @@ def breusch_pagan(regression: Regression) -> Significance | None:
         return None
     moments = [0 if at in dependent else dot(column, squares) for at, column in enumerate(design)]
     fitted = dot(moments, [dot(row, moments) for row in solution.inverse])
-    explained = Fraction(fitted, solution.determinant) - Fraction(sum(squares) ** 2, rows)
+    explained = Fraction(fitted, solution.determinant) - by_the_mean
     statistic = rows * explained / total
     return Significance(to_float(statistic), chi_square_tail(statistic, count), (count,), True)
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from ..numeric.errors import RefbootError, brief
 from ..numeric.exact import root, to_float
+from ..numeric.moments import moments
 from ..numeric.reading import read_numbers
 from ..numeric.vectors import Scaled
 
@@ -63,11 +64,11 @@ class Discrete:
 
     @property
     def mean(self) -> float:
-        return to_float(self._moment(1))
+        return to_float(self._moments[0])
 
     @property
     def sd(self) -> float:
-        return root(self._moment(2) - self._moment(1) ** 2)
+        return root(self._moments[1])
 
     def settings(self) -> dict[str, Any]:
         values, weights = list(map(str, self.values)), list(map(str, self.weights))
@@ -83,9 +84,9 @@ class Discrete:
         total = self.total
         return read_numbers(self.values), [weight / total for weight in accumulate(self.weights)]
 
-    def _moment(self, power: int) -> Fraction:
-        pairs = zip(self.values, self.weights)
-        return Fraction(sum(weight * value**power for value, weight in pairs), self.total)
+    @cached_property
+    def _moments(self) -> list[Fraction]:
+        return moments(read_numbers(self.values), 2, self.weights)
 
 
 def _read_outcomes(outcomes: object) -> tuple[Scaled, Sequence[int]]:
