@@ -47,8 +47,10 @@ class Diagnosis:
 
     @property
     def remark(self) -> str:
-        rivals = self.rivals and f"not certain: {' or '.join(self.rivals)} would look the same"
-        return "; ".join(filter(None, [self.variant, rivals or ""]))
+        parts = [self.variant] if self.variant else []
+        if self.rivals:
+            parts.append(f"not certain: {' or '.join(self.rivals)} would look the same")
+        return "; ".join(parts)
 
 
 # Whether a fault fits a trial; None if its effect there is not known.

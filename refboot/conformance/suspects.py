@@ -83,16 +83,15 @@ def _summaries() -> Iterator[Suspect]:
     yield Suspect("se-over-root-b", errors(lambda _, setting: setting.resamples**-0.5))
     yield Suspect("se-over-root-n", errors(lambda _, setting: rows(setting) ** -0.5))
     yield Suspect("textbook-se", errors(lambda _, setting: (1 - 1 / rows(setting)) ** -0.5))
-    yield Suspect("variance-for-se", _variance_for_error)
+    yield Suspect("variance-for-se", errors(_error_as_sent))
 
 
 def _both(tail: float, _: float) -> Range:
     return tail, tail
 
 
-def _variance_for_error(model: Model, setting: Setting) -> Model | None:
-    factor = model.law.sd * float(setting.design.unit)
-    return replace(model, error_factor=factor or 1.0)
+def _error_as_sent(model: Model, setting: Setting) -> float:
+    return model.law.sd * float(setting.design.unit)
 
 
 def _intervals() -> Iterator[Suspect]:

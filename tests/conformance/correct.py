@@ -83,14 +83,10 @@ class BootstrapScale(Bootstrap):
         return super().studentized({**run, "standard_error": scale}, shares)
 
 
-class Nested(Bootstrap):
+class Nested(BootstrapScale):
     def op_bootstrap(self, request):
         self.inner = random.Random(-request["seed"] - 1)
         return super().op_bootstrap(request)
-
-    def studentized(self, run, shares):
-        scale = self.standard_error(run["replicates"])
-        return super().studentized({**run, "standard_error": scale}, shares)
 
     def formula_error(self, values):
         return self.standard_error(list(map(mean, self.resamples(values, 25, self.inner))))
