@@ -24,10 +24,11 @@ class Cells(list[Any]):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`cells` holds the caller's own values. A column is read as numbers when first used so."""
+    """`cells` holds the caller's own values. A column is read once, as numbers or labels."""
 
     cells: Mapping[str, Sequence[Any]]
     _read: dict[str, Scaled] = field(default_factory=dict, init=False, repr=False)
+    _labels: dict[str, Sequence[Any]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if len(set(map(len, self.cells.values()))) > 1:
@@ -52,7 +53,9 @@ class Table:
 
     def labels(self, name: str) -> Sequence[Any]:
         name = match_name(name, self.names)
-        return read_labels(self.cells[name], f"column {brief(name)}")
+        if name not in self._labels:
+            self._labels[name] = read_labels(self.cells[name], f"column {brief(name)}")
+        return list(self._labels[name])  # a copy, since some callers hand it on to the user
 
     def is_numeric(self, name: str) -> bool:
         """Whether a column is meant as numbers; `numbers` then refuses any cell that is not."""
