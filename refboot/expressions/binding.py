@@ -15,7 +15,7 @@ from ..numeric.vectors import Scaled, Vector, collect, constant, first_undefined
 from .aggregated import Aggregated, Term
 from .formulas import Formula, aggregate_calls, arity, is_aggregate, is_nested, row_names
 from .nudges import Nudge
-from .operations import constant_value, evaluate
+from .operations import RELATIONS, constant_value, evaluate
 from .parser import Call, Node, column_names, walk
 from .ranks import RankAggregate
 from .rows import column_part, require_known_label, text_comparison
@@ -112,10 +112,11 @@ def bind_term(call: Call, samples: Samples) -> Term:
 
 def _valued_names(node: Node) -> list[str]:
     """The columns whose rounding reaches the value; a comparison gives exactly 0 or 1."""
-    is_test = isinstance(node, Call) and node.function in ("<", "<=", ">", ">=", "==", "!=")
-    if isinstance(node, Call):
-        return [] if is_test else [name for part in node.arguments for name in _valued_names(part)]
-    return column_names(node)
+    if not isinstance(node, Call):
+        return column_names(node)
+    if node.function in RELATIONS:
+        return []
+    return [name for part in node.arguments for name in _valued_names(part)]
 
 
 def _aggregate(call: Call) -> SumAggregate | RankAggregate:

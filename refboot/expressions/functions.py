@@ -115,12 +115,13 @@ def _arguments(function: Callable[..., Any], columns: Sequence[str]) -> tuple[st
         in_order = len(required) == len(columns) and all(
             name == column or name not in columns for name, column in zip(required, columns)
         )
-        if not in_order and not named_parameters(function, columns):
+        named = named_parameters(function, columns)
+        if not in_order and not named:
             raise RefbootError(
                 f"the statistic takes ({', '.join(required)}) but the columns are "
                 f"({', '.join(columns)}); name its parameters after the columns, or take one dict"
             )
-        return tuple(named_parameters(function, columns) or columns)
+        return tuple(named or columns)
     takes_any = any(each.kind is each.VAR_POSITIONAL for each in _parameters(function))
     if takes_any and not required and _home(function) != "builtins":  # PyPy shows max(*args)
         return tuple(columns)

@@ -36,7 +36,7 @@ _ONE: dict[str, Operation] = {
     "negate": negate,
     "not": lambda vector: compare(operator.eq, vector, constant(0, len(vector))),
 }
-_RELATIONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}
+RELATIONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}
 # These take two operands, or more from left to right.
 _SEVERAL: dict[str, Operation] = {
     "+": arithmetic.add,
@@ -44,7 +44,7 @@ _SEVERAL: dict[str, Operation] = {
     "*": arithmetic.multiply,
     "/": arithmetic.divide,
     "^": partial(rounded, math.pow),
-    **{symbol: partial(compare, getattr(operator, name)) for symbol, name in _RELATIONS.items()},
+    **{symbol: partial(compare, getattr(operator, name)) for symbol, name in RELATIONS.items()},
     "and": lambda left, right: select(left, _truth(right), constant(0, len(left))),
     "or": lambda left, right: select(left, constant(1, len(left)), _truth(right)),
     "min": partial(_extreme, operator.le),
