@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -12,6 +12,7 @@ from typing import Any
 from ..api.permutation import permutation_test
 from ..api.permutation_result import PermutationResult
 from ..numeric.errors import RefbootError
+from ..numeric.search import first_true
 from ..numeric.special import binomial_cdf, binomial_tail
 from .allowed import Allowed, Trial, normal_luck, point
 from .claims import Claim
@@ -93,17 +94,9 @@ class Test:
                 return count, hits / total
             return own + hits, count / (count + total)
 
-        least = _first(lambda own: binomial_cdf(own, *draws(own)) > trial.risk, count)
-        past = _first(lambda own: binomial_tail(own, *draws(own)) <= trial.risk, count + 1)
+        least = first_true(lambda own: binomial_cdf(own, *draws(own)) > trial.risk, 0, count)
+        past = first_true(lambda own: binomial_tail(own, *draws(own)) <= trial.risk, 0, count + 1)
         return least, past - 1
-
-
-def _first(holds: Callable[[int], bool], last: int) -> int:
-    low = 0
-    while low < last:
-        middle = (low + last) // 2
-        low, last = (low, middle) if holds(middle) else (middle + 1, last)
-    return low
 
 
 def find_tests(

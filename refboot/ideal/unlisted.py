@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import Protocol
 
 from ..numeric.exact import Number
+from ..numeric.search import first_true
 from ..numeric.vectors import Scaled
 from .closed_forms import Moments
 from .distributions import ExactDistribution
@@ -103,10 +104,8 @@ class UnlistedDistribution(ExactDistribution):
 
     def at_rank(self, rank: int) -> Number:
         low, high = self._ends
-        while low < high and rank > 1:
-            middle = (low + high) // 2
-            is_reached = rank < self.total and self._reaches(middle, rank)
-            low, high = (low, middle) if is_reached else (middle + 1, high)
+        if rank > 1:
+            low = first_true(lambda at: rank < self.total and self._reaches(at, rank), low, high)
         return self.offset + Fraction(low, self.denominator)
 
     def _reaches(self, limit: int, rank: int) -> bool:

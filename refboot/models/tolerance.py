@@ -8,7 +8,7 @@ With ties the probability can only be higher.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from ..numeric.distribution import Distribution, tally
 from ..numeric.errors import RefbootError, brief, require_choice
 from ..numeric.exact import to_float, to_probability
 from ..numeric.reading import read_numbers
+from ..numeric.search import first_true
 from ..numeric.special import binomial_cdf
 from ..report.document import percent
 
@@ -46,9 +47,11 @@ def limits_of(
 ) -> ToleranceLimits:
     share, wanted = to_probability(coverage, "coverage"), to_probability(confidence, "confidence")
     ends, count = _ENDS[require_choice("side", side, _ENDS)], distribution.total
-    rank = _first(lambda rank: not _is_sure(count, ends * rank, share, wanted), count) - 1
+    rank = (
+        first_true(lambda rank: not _is_sure(count, ends * rank, share, wanted), 1, count + 1) - 1
+    )
     if not rank:
-        needed = _first(lambda size: _is_sure(size, ends, share, wanted), _MOST_VALUES)
+        needed = first_true(lambda size: _is_sure(size, ends, share, wanted), 1, _MOST_VALUES + 1)
         raise RefbootError(
             f"limits that cover {percent(share)} with {percent(wanted)} confidence, whatever the "
             f"distribution, need at least {needed:,} values and there are {count:,}; take more, "
@@ -62,12 +65,3 @@ def limits_of(
 
 def _is_sure(count: int, left_out: int, coverage: Fraction, confidence: Fraction) -> bool:
     return binomial_cdf(count - left_out, count, coverage) >= to_float(confidence)
-
-
-def _first(holds: Callable[[int], bool], most: int) -> int:
-    """The least number from 1 to most + 1 at which a test starts to hold."""
-    low, high = 1, most + 1
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if holds(middle) else (middle + 1, high)
-    return low
