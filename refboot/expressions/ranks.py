@@ -40,6 +40,12 @@ class RankAggregate:
         return sum(parts, Fraction(0)) / x.denominator
 
 
+def whole_spans(spans: Sequence[Span]) -> tuple[list[tuple[int, int, int]], int]:
+    """The same spans with whole weights, and the denominator that those share."""
+    common = math.lcm(*(weight.denominator for _, _, weight in spans))
+    return [(first, stop, int(weight * common)) for first, stop, weight in spans], common
+
+
 @lru_cache(maxsize=256)
 def _spans(aggregate: RankAggregate, count: int) -> Sequence[Span]:
     spans = _KINDS[aggregate.name][0](count, *aggregate.parameters)

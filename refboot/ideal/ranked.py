@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from ..expressions.aggregated import Term
-from ..expressions.ranks import RankAggregate, Span
+from ..expressions.ranks import RankAggregate, Span, whole_spans
 from ..numeric.vectors import Scaled
 from .components import Component
 from .urns import Urn
@@ -33,11 +32,9 @@ class Ranked:
 
 
 def rank_weights(spans: Iterable[Span], count: int) -> Scaled:
-    spans = list(spans)
-    common = math.lcm(*(weight.denominator for _, _, weight in spans))
+    wholes, common = whole_spans(list(spans))
     weights = [0] * count
-    for first, stop, weight in spans:
-        whole = int(weight * common)
+    for first, stop, whole in wholes:
         weights[first:stop] = [before + whole for before in weights[first:stop]]
     return Scaled(weights, common)
 

@@ -7,13 +7,12 @@ for all the resamples by counting in byte lanes.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from operator import add, and_
 
 from ..expressions.aggregated import Term
-from ..expressions.ranks import Span
+from ..expressions.ranks import Span, whole_spans
 from ..numeric.vectors import Scaled
 from .batches import Column, Lanes, pick, to_plane
 from .lanes import ByteLanes, add_planes, pack, places_of
@@ -31,13 +30,12 @@ class Bisection:
     def __init__(self, term: Term, spans: Sequence[Span], units: Units) -> None:
         self.term, self.units = term, units
         values = term.columns[0].numerators
-        common = math.lcm(*(weight.denominator for _, _, weight in spans))
+        wholes, common = whole_spans(spans)
         self.denominator = common * term.columns[0].denominator
         # The term is a weighted sum of single ranks, and of sums up to and including a rank.
         self.singles: dict[int, int] = {}
         self.prefixes: dict[int, int] = {}
-        for first, stop, share in spans:
-            weight = int(share * common)
+        for first, stop, weight in wholes:
             if stop - first <= 2:
                 for rank in range(first, stop):
                     self.singles[rank] = self.singles.get(rank, 0) + weight

@@ -5,13 +5,12 @@ Leaving a unit out only takes its share off each sum, or its values out of one s
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate, chain, repeat
 
 from ..expressions.aggregated import Aggregated, Term
-from ..expressions.ranks import RankAggregate
+from ..expressions.ranks import RankAggregate, whole_spans
 from ..expressions.statistic import Statistic
 from ..expressions.sums import SumAggregate, monomial
 from ..numeric.vectors import Ratios, Scaled, Vector, settle
@@ -61,15 +60,13 @@ def _ranks(term: Term, aggregate: RankAggregate, pools: Sequence[Pool]) -> Vecto
         return running[count] - skipped
 
     @cache
-    def whole_spans(count: int) -> tuple[list[tuple[int, int, int]], int]:
-        spans = aggregate.spans(count) if count else ()
-        common = math.lcm(*(weight.denominator for _, _, weight in spans))
-        whole = [(first, stop, int(weight * common)) for first, stop, weight in spans]
+    def spans_for(count: int) -> tuple[list[tuple[int, int, int]], int]:
+        whole, common = whole_spans(aggregate.spans(count) if count else ())
         return whole, common * column.denominator if count else 0
 
     numerators, denominators = [], []
     for unit in _unit_values(term, pools):
-        spans, denominator = whole_spans(len(ordered) - len(unit))
+        spans, denominator = spans_for(len(ordered) - len(unit))
         parts = (
             weight * (lowest(stop, unit) - lowest(first, unit)) for first, stop, weight in spans
         )
