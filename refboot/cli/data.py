@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from ..expressions.formulas import UNNAMED, aggregate_calls, arity, parse_statistic
 from ..expressions.names import fold_name, list_names
-from ..expressions.parser import Node, column_names, walk
-from ..expressions.rows import text_comparison
+from ..expressions.parser import Node, column_names
+from ..expressions.rows import compared_with_text
 from ..numeric.errors import RefbootError, brief
 from .output import protect_input
 from .reading.hints import add_reading_options, hints_from
@@ -57,12 +57,6 @@ def load(
     names = [name for node in nodes for name in column_names(node)]
     numbers = [name for name in names if name not in texts]
     return load_columns(arguments, numbers, texts, labels, max(map(_unnamed, nodes), default=None))
-
-
-def compared_with_text(nodes: Sequence[Node]) -> list[str]:
-    """The columns that must be read as labels, as g is in g == "a"."""
-    comparisons = (text_comparison(part) for node in nodes for part in walk(node))
-    return [comparison[0] for comparison in comparisons if comparison]
 
 
 def _unnamed(node: Node) -> int:

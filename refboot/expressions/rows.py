@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..numeric.errors import RefbootError, brief
 from ..numeric.vectors import Scaled, Vector
-from .parser import Call, Name, Node, Text
+from .parser import Call, Name, Node, Text, walk
 from .table import Table
 
 
@@ -27,6 +29,12 @@ def text_comparison(node: Node) -> tuple[str, str, bool] | None:
         if names and texts:
             return names[0], texts[0], node.function == "=="
     return None
+
+
+def compared_with_text(nodes: Sequence[Node]) -> list[str]:
+    """The columns that must be read as labels, as g is in g == "a"."""
+    comparisons = (text_comparison(part) for node in nodes for part in walk(node))
+    return [comparison[0] for comparison in comparisons if comparison]
 
 
 def require_known_label(node: Node, table: Table) -> None:

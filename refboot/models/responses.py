@@ -11,8 +11,8 @@ from operator import mul
 from typing import Any
 
 from ..expressions.names import list_names
-from ..expressions.parser import Node, column_names, parse, walk
-from ..expressions.rows import text_comparison
+from ..expressions.parser import Node, column_names, parse
+from ..expressions.rows import compared_with_text
 from ..expressions.sums import deviations, standard_deviation
 from ..numeric.arithmetic import add, multiply, square_root
 from ..numeric.errors import RefbootError, brief, require_choice
@@ -79,7 +79,7 @@ def read_model(
         )
     if isinstance(model, str):
         tree = resolve_names(parse(quote_names(model, names)), names, "input")
-        texts = [found[0] for found in map(text_comparison, walk(tree)) if found]
+        texts = compared_with_text([tree])
         return _Expression("output", names, column_names(tree), texts, model, tree)
     if not callable(model):
         raise RefbootError(f"a model is an expression, a function or a fit, not {brief(model)}")
