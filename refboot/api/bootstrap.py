@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, ClassVar, overload
 
@@ -13,7 +13,6 @@ from ..inference.influence import Acceleration, influence_acceleration
 from ..kernels.bootstrap import Replicates
 from ..numeric.errors import require_whole
 from ..numeric.vectors import Floats, Vector, concatenate
-from ..resampling.rows import Balanced
 from ..resampling.scheme import Scheme
 from ..streams.choose import choose_stream
 from ..streams.draws import Stream
@@ -113,8 +112,7 @@ def require_resamples(count: object) -> int:
 def solve(problem: Problem, run: Run) -> list[BootstrapResult]:
     """One result for each number that the problem's statistic gives."""
     found = estimates(problem.statistic)
-    executor, progress = run.workers.executor, run.workers.progress
-    vectors = run_replicates(problem.statistic, problem, run, executor, progress)
+    vectors = run_replicates(problem.statistic, problem, run)
     kind = BootstrapResult
     if run.like is not None:
         from .replayed import ReplayedResult
@@ -126,23 +124,17 @@ def solve(problem: Problem, run: Run) -> list[BootstrapResult]:
     ]
 
 
-def run_replicates(
-    statistic: Statistic,
-    problem: Problem,
-    run: Run,
-    executor: Executor | None = None,
-    progress: Progress | None = None,
-) -> list[Vector]:
+def run_replicates(statistic: Statistic, problem: Problem, run: Run) -> list[Vector]:
     total = run.n_resamples
     job = Replicates(statistic, problem.scheme, run.stream, total, problem.is_literal)
     parts = run_chunks(
         job,
         total,
-        executor=executor,
-        progress=progress,
+        executor=run.workers.executor,
+        progress=run.workers.progress,
         cost=job.cost,
         setup=job.setup,
-        align=total if isinstance(problem.scheme, Balanced) else job.align,  # one shuffle for all
+        align=job.align,
         sequential=getattr(run.stream, "sequential", False),
     )
     return list(map(concatenate, zip(*parts)))
@@ -171,8 +163,8 @@ class BootstrapResult(SampledResult):
         return rows[0] if len(rows) == 1 else rows
 
     def rerun(self, statistic: Statistic) -> tuple[Vector, Vector, Sequence[int] | None]:
-        executor, progress = self.run.workers.open_executor(), self.run.workers.progress
-        vectors = run_replicates(statistic, self.problem, self.run, executor, progress)
+        workers = Workers(self.run.workers.open_executor(), self.run.workers.progress)
+        vectors = run_replicates(statistic, self.problem, replace(self.run, workers=workers))
         return self.values, vectors[self.output], None
 
     def _regression_acceleration(self) -> Acceleration:

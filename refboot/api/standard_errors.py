@@ -15,12 +15,11 @@ from ..expressions.nudges import Nudge
 from ..expressions.statistic import Statistic
 from ..expressions.table import Resample, Samples
 from ..inference.influence import jackknife_variance
-from ..kernels import bootstrap as fast
+from ..kernels.bootstrap import Replicates
 from ..numeric.errors import require_whole
 from ..numeric.exact import root
 from ..numeric.moments import moments
 from ..numeric.vectors import Floats, Vector, defined_positions, first_undefined, settle
-from ..resampling import bootstrap as literal
 from ..resampling.jackknife import by_pool
 from ..resampling.pools import Pool, drawn_pools
 from ..resampling.scheme import Design, Scheme, pooled_design
@@ -90,8 +89,8 @@ class ByBootstrap:
         units = ";".join(",".join(map(str, pool.units)) for pool in pools)
         digest = hashlib.sha256(f"{self.outer} {units}".encode()).digest()
         stream = Shake(int.from_bytes(digest[:16], "big"), max_block=_NESTED_BLOCK)
-        replicates = literal.replicates if self.is_literal else fast.replicates
-        outputs = replicates(statistic, _Given(pools), stream, 0, self.count, self.count)
+        job = Replicates(statistic, _Given(pools), stream, self.count, self.is_literal)
+        outputs = job(0, self.count)
         defined = (settle(values.take(defined_positions(values))) for values in outputs)
         return [root(moments(values, 2)[1]) if len(values) > 1 else math.nan for values in defined]
 

@@ -9,6 +9,7 @@ from ..expressions.aggregated import Aggregated
 from ..expressions.statistic import Statistic
 from ..numeric.vectors import Vector, concatenate
 from ..resampling import bootstrap as literal_loop
+from ..resampling.rows import Balanced
 from ..resampling.scheme import Scheme
 from ..streams.draws import Plan, Stream
 from ..streams.shake import MIN_BLOCK, Shake
@@ -47,6 +48,8 @@ class Replicates:
     @property
     def align(self) -> int:
         """Cuts at multiples of this waste few draws."""
+        if isinstance(self.scheme, Balanced):
+            return self.total  # one shuffle serves the whole run
         if self._kernel is None:
             return MIN_BLOCK
         if isinstance(self.stream, Shake) and self._plan:

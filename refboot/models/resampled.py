@@ -140,8 +140,7 @@ def bootstrap_fit(problem: FitProblem, run: Run) -> FitBootstrap | Results[FitBo
     elif run.conventions.acceleration == "regression":
         raise RefbootError('the acceleration by regression needs drawn rows; say by="rows"')
     values = estimates(problem.statistic)  # refuses before the long part
-    executor, progress = run.workers.executor, run.workers.progress
-    *vectors, marker = run_replicates(problem.statistic, problem, run, executor, progress)
+    *vectors, marker = run_replicates(problem.statistic, problem, run)
     deficient = len(marker) - len(defined_positions(marker))
     found = enumerate(zip(problem.statistic.names, values, vectors))
     results = [
